@@ -1,0 +1,1 @@
+"""From audio to structure: features, beats, grid, bars, boundaries, form, roles."""

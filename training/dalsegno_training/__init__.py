@@ -1,0 +1,1 @@
+"""Corpora, networks, training and evaluation for dalsegno."""

@@ -1,0 +1,1 @@
+"""Labelled music, and the audio that is rendered from it."""
