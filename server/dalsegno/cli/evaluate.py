@@ -1,0 +1,63 @@
+"""`dalsegno evaluate`"""
+
+from pathlib import Path
+
+import click
+
+from dalsegno.cli.extras import needs_train_extra
+
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("data", type=FOLDER)
+@click.option(
+    "--split",
+    type=click.Choice(["test", "validation"]),
+    default="test",
+    show_default=True,
+    help="Tune on validation; report on test.",
+)
+@click.option(
+    "--set",
+    "sets",
+    multiple=True,
+    metavar="NAME",
+    help="A folder in DATA, or a constructed set: beatless, metres. Repeatable.  [default: all]",
+)
+@click.option("--model", type=FOLDER, help="A model's folder.  [default: the one that ships]")
+@click.option("--backend", default="onnx", show_default=True, help="What runs the networks.")
+@click.option(
+    "--cache",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Where rendered audio is kept.  [default: in the user's cache folder]",
+)
+@click.option(
+    "--soundfont",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default="/usr/share/sounds/sf2/FluidR3_GM.sf2",
+    show_default=True,
+    help="Where FluidR3 is. It plays the MIDI that is not in the cache yet.",
+)
+@click.option("--jobs", type=click.IntRange(min=1), help="Processes.  [default: one a core]")
+@click.option("--json", "json_output", is_flag=True, help="Print JSON, with every track's scores.")
+def evaluate(
+    data: Path,
+    split: str,
+    sets: tuple[str, ...],
+    model: Path | None,
+    backend: str,
+    cache: Path | None,
+    soundfont: Path,
+    jobs: int | None,
+    json_output: bool,
+) -> None:
+    """Score the analysis against the labelled music in DATA."""
+    with needs_train_extra():
+        from dalsegno_training.evaluation import results, run
+        from dalsegno_training.evaluation.reference_audio import USER_CACHE
+        from dalsegno_training.evaluation.sets import select_pieces
+
+    setup = run.Setup(cache or USER_CACHE, soundfont, model, backend)
+    scored = run.evaluate(select_pieces(data, sets, split, setup.cache), setup, jobs)
+    click.echo(results.as_json(scored) if json_output else results.as_text(scored))

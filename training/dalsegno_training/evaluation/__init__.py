@@ -1,0 +1,1 @@
+"""How good the maps are: reference audio, constructed sets, measures and their table."""

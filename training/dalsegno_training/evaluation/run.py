@@ -1,0 +1,44 @@
+"""Analyses and scores pieces, each worker process on one core."""
+
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import cache, partial
+from multiprocessing import get_context
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+from dalsegno.analysis.pipeline import analyze_blocks
+from dalsegno.model import load_model
+from dalsegno_training.corpus.pieces import Piece
+from dalsegno_training.evaluation.reference_audio import is_empty, read_audio
+from dalsegno_training.evaluation.results import SetResult, TrackResult, gather, judge
+
+_load_model_once = cache(load_model)
+
+
+@dataclass(frozen=True)
+class Setup:
+    cache: Path
+    soundfont: Path
+    model: Path | None
+    backend: str
+
+
+def evaluate(pieces: Sequence[Piece], setup: Setup, jobs: int | None) -> dict[str, SetResult]:
+    """Results by set. `jobs` of None uses every core."""
+    with ProcessPoolExecutor(jobs, get_context("spawn")) as pool:
+        results = pool.map(partial(_evaluate_piece, setup), pieces)
+        progress = tqdm(results, total=len(pieces), unit="track", leave=False, disable=None)
+        return gather(zip(pieces, progress, strict=True))
+
+
+def _evaluate_piece(setup: Setup, piece: Piece) -> TrackResult | None:
+    model = _load_model_once(setup.model, setup.backend)
+    samples, sample_rate = read_audio(piece, setup.cache, setup.soundfont)
+    if is_empty(samples):
+        return None
+    with threadpool_limits(1):
+        return judge(piece, analyze_blocks([samples], sample_rate, model))
