@@ -1,0 +1,91 @@
+"""The training loop: a budget of time, checkpoints, and carrying on after a stop."""
+
+import math
+import sys
+import time
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor, nn
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+
+WARM_UP_SHARE = 0.03
+WEIGHT_DECAY = 0.05
+# The weights that are kept average over about this many steps.
+AVERAGED_STEPS = 100
+CHECKS = 10
+LONGEST_UNSAVED_S = 300
+
+
+class Task(Protocol):
+    learning_rate: float
+
+    def refresh(self) -> None:
+        """Takes in the examples that have been rendered since the last call."""
+
+    def loss(self, network: nn.Module, rng: Generator) -> Tensor:
+        """The loss on one random batch."""
+
+    def validate(self, network: nn.Module) -> dict[str, float]:
+        """Figures on the validation split."""
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def fit(network: nn.Module, task: Task, checkpoint: Path, minutes: float, seed: int = 0) -> None:
+    """Trains until `minutes` are spent, counting those that `checkpoint` already holds."""
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
+    average = AveragedModel(
+        network, multi_avg_fn=get_ema_multi_avg_fn(1 - 1 / AVERAGED_STEPS), use_buffers=True
+    )
+    steps, spent_s, budget_s = 0, 0.0, minutes * 60
+    if checkpoint.exists():
+        state = torch.load(checkpoint, "cpu", weights_only=True)
+        network.load_state_dict(state["network"])
+        average.module.load_state_dict(state["average"])
+        average.n_averaged.fill_(1)
+        optimiser.load_state_dict(state["optimiser"])
+        steps, spent_s = state["steps"], state["spent_s"]
+    rng = np.random.default_rng([seed, steps])
+    torch.manual_seed(int(rng.integers(2**31)))
+
+    while spent_s < budget_s:
+        task.refresh()
+        network.train()
+        began = time.monotonic() - spent_s
+        until_s = min(budget_s, spent_s + min(budget_s / CHECKS, LONGEST_UNSAVED_S))
+        losses = []
+        while spent_s < until_s:
+            optimiser.param_groups[0]["lr"] = task.learning_rate * _schedule(spent_s / budget_s)
+            loss = task.loss(network, rng)
+            optimiser.zero_grad()
+            torch.autograd.backward(loss)
+            nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+            optimiser.step()
+            average.update_parameters(network)
+            losses.append(loss.detach())
+            spent_s = time.monotonic() - began
+        steps += len(losses)
+        with torch.no_grad():
+            figures = {"loss": torch.stack(losses).mean(), **task.validate(average.module.eval())}
+        report = "  ".join(f"{name} {value:.3f}" for name, value in figures.items())
+        print(f"{checkpoint.stem}: {spent_s:.0f} s, step {steps}  {report}", file=sys.stderr)
+        state = {
+            "network": network.state_dict(),
+            "average": average.module.state_dict(),
+            "optimiser": optimiser.state_dict(),
+            "steps": steps,
+            "spent_s": spent_s,
+        }
+        partial = checkpoint.with_suffix(".partial")
+        torch.save(state, partial)
+        partial.replace(checkpoint)
+
+
+def _schedule(progress: float) -> float:
+    return min(0.02 + progress / WARM_UP_SHARE, 0.5 + 0.5 * math.cos(math.pi * progress))

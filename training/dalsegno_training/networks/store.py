@@ -1,0 +1,35 @@
+"""The networks' weights as plain arrays, a form that can hold no code."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+
+from dalsegno_training.networks.rhythm import RhythmNetwork
+from dalsegno_training.networks.structure import StructureNetwork
+
+NETWORKS: dict[str, Callable[[], nn.Module]] = {
+    "rhythm": RhythmNetwork,
+    "structure": StructureNetwork,
+}
+WEIGHTS_FILE = "weights.npz"
+
+
+def save_networks(networks: dict[str, nn.Module], folder: Path) -> None:
+    arrays = {
+        f"{name}/{key}": value.cpu().numpy()
+        for name, network in networks.items()
+        for key, value in network.state_dict().items()
+    }
+    np.savez(folder / WEIGHTS_FILE, **arrays)
+
+
+def load_networks(folder: Path) -> dict[str, nn.Module]:
+    networks = {name: build().eval() for name, build in NETWORKS.items()}
+    with np.load(folder / WEIGHTS_FILE) as arrays:
+        for name, network in networks.items():
+            keys = network.state_dict()
+            network.load_state_dict({key: torch.tensor(arrays[f"{name}/{key}"]) for key in keys})
+    return networks
