@@ -1,13 +1,18 @@
 """A short piece of our own, synthesised on the spot, whose true structure is known."""
 
+import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 import numpy as np
+import soundfile
 
 from dalsegno.analysis.result import Role
 from dalsegno.arrays import Floats
+from dalsegno.atomic import write_atomically
+from dalsegno.errors import DalsegnoError
 
 SAMPLE_RATE = 44100
 # At this tempo an eighth note is a whole number of frames.
@@ -161,6 +166,20 @@ def compose() -> Piece:
     return Piece(
         samples, SAMPLE_RATE, BPM, BEATS_PER_BAR, beats_s, beats_s[::BEATS_PER_BAR], sections
     )
+
+
+def write_demo(folder: Path) -> Path:
+    """Writes the piece as a WAV file in `folder`, and returns its path."""
+    path = folder / "dalsegno-demo.wav"
+    wav = io.BytesIO()
+    soundfile.write(wav, compose().samples, SAMPLE_RATE, "PCM_16", format="WAV")
+    try:
+        write_atomically(path, wav.getvalue())
+    except OSError as error:
+        raise DalsegnoError(
+            f"{path}: cannot be written ({error.strerror}). Choose another folder with -o DIR."
+        ) from error
+    return path
 
 
 def _play(part: _Part) -> Iterator[tuple[int, Floats]]:

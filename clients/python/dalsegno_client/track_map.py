@@ -1,0 +1,140 @@
+"""Look-ups in one track's map. Positions are frames at the track's rate; ends are exclusive."""
+
+import json
+import os
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, Self, TypeVar
+
+FORMAT = "dalsegno-map"
+VERSION = 1
+MAX_MIB = 64
+
+Level = Literal["beat", "bar", "phrase", "section"]
+
+
+class MapError(Exception):
+    """A map that cannot be read."""
+
+
+@dataclass(frozen=True)
+class Phrase:
+    start: int
+    end: int
+    label: str
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Section(Phrase):
+    role: str
+
+
+_Segment = TypeVar("_Segment", bound=Phrase)
+
+
+@dataclass(frozen=True)
+class TrackMap:
+    """Every look-up is a binary search, and gives None where the map has no answer."""
+
+    file: str
+    sample_rate: int
+    frames: int
+    beats: tuple[int, ...]
+    bars: tuple[int, ...]
+    barred: tuple[range, ...]  # the stretches of the track that have bars
+    phrases: tuple[Phrase, ...]
+    sections: tuple[Section, ...]
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Reads a `.segno.json` file."""
+        try:
+            with Path(path).open("rb") as file:
+                return cls.parse(file.read(MAX_MIB * 2**20 + 1))
+        except OSError as error:
+            raise MapError(f"{path}: cannot be read ({error.strerror}).") from error
+        except MapError as error:
+            raise MapError(f"{path}: {error}") from error
+
+    @classmethod
+    def parse(cls, content: bytes) -> Self:
+        """Reads the content of such a file, as from a game's archive."""
+        if len(content) > MAX_MIB * 2**20:
+            raise MapError(f"larger than the limit of {MAX_MIB} MiB for a map.")
+        try:
+            return cls._from_json(json.loads(content))
+        except (KeyError, OverflowError, RecursionError, TypeError, ValueError) as error:
+            raise MapError("not a dalsegno map, or damaged. Run `dalsegno analyze`.") from error
+
+    def section_at(self, frame: int) -> Section | None:
+        return _segment_at(self.sections, self._starts["section"], frame)
+
+    def phrase_at(self, frame: int) -> Phrase | None:
+        return _segment_at(self.phrases, self._starts["phrase"], frame)
+
+    def bar_at(self, frame: int) -> int | None:
+        """The index in `bars` of the bar that is playing: None in a pickup or in free time."""
+        bar = bisect_right(self.bars, frame) - 1
+        stretch = bisect_right(self.barred, frame, key=lambda frames: frames.start) - 1
+        if bar < 0 or stretch < 0:
+            return None
+        frames = self.barred[stretch]
+        return bar if self.bars[bar] >= frames.start and frame < frames.stop else None
+
+    def next_boundary(self, frame: int, level: Level) -> int | None:
+        """The frame at which the next beat, bar, phrase or section starts, after `frame`."""
+        if level not in self._starts:
+            raise ValueError(f"level must be one of {', '.join(self._starts)}, not {level!r}")
+        starts = self._starts[level]
+        index = bisect_right(starts, frame)
+        return starts[index] if index < len(starts) else None
+
+    def to_frame(self, time_s: float) -> int:
+        return round(time_s * self.sample_rate)
+
+    def to_seconds(self, frame: int) -> float:
+        return frame / self.sample_rate
+
+    @cached_property
+    def _starts(self) -> dict[Level, Sequence[int]]:
+        return {
+            "beat": self.beats,
+            "bar": self.bars,
+            "phrase": [phrase.start for phrase in self.phrases],
+            "section": [section.start for section in self.sections],
+        }
+
+    @classmethod
+    def _from_json(cls, data: Any) -> Self:
+        if data["format"] != FORMAT:
+            raise ValueError(data["format"])
+        if data["version"] > VERSION:
+            raise MapError(
+                f"the map has format version {data['version']}, and this reader knows only "
+                f"version {VERSION}. Upgrade dalsegno."
+            )
+        audio = data["audio"]
+        metre = data.get("metre") or [{"start": 0, "end": audio["frames"]}]
+        return cls(
+            file=str(audio["file"]),
+            sample_rate=int(audio["sample_rate"]),
+            frames=int(audio["frames"]),
+            beats=tuple(map(int, data["beats"])),
+            bars=tuple(map(int, data["bars"])),
+            barred=tuple(range(span["start"], span["end"]) for span in metre),
+            phrases=tuple(Phrase(*_segment(item)) for item in data["phrases"]),
+            sections=tuple(Section(*_segment(it), str(it["role"])) for it in data["sections"]),
+        )
+
+
+def _segment(item: Any) -> tuple[int, int, str, float]:
+    return int(item["start"]), int(item["end"]), str(item["label"]), float(item["confidence"])
+
+
+def _segment_at(segments: Sequence[_Segment], starts: Sequence[int], frame: int) -> _Segment | None:
+    index = bisect_right(starts, frame) - 1
+    return segments[index] if index >= 0 and frame < segments[index].end else None

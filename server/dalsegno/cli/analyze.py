@@ -1,0 +1,88 @@
+"""`dalsegno analyze`."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from itertools import chain
+from pathlib import Path
+
+import click
+
+from dalsegno.batch import BatchOptions, Failed, Mapped, Outcome, update_maps
+from dalsegno.cli.printing import as_json, as_text
+from dalsegno.cli.threads import use_one_thread
+from dalsegno.tracks import find_tracks
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False))
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Write the maps here, mirroring subfolders, instead of beside the audio.",
+)
+@click.option(
+    "-j",
+    "--jobs",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Tracks to analyse at once.  [default: one for each core]",
+)
+@click.option(
+    "--model",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="A model of your own, in place of the shipped one.",
+)
+@click.option(
+    "--backend",
+    default="onnx",
+    metavar="NAME",
+    show_default=True,
+    help="What runs the networks: onnx, or torch with the train extra.",
+)
+@click.option("--force", is_flag=True, help="Analyse tracks whose maps are up to date too.")
+@click.option("--json", "for_scripts", is_flag=True, help="Print the results as JSON.")
+def analyze(
+    paths: tuple[Path, ...],
+    output: Path | None,
+    jobs: int | None,
+    model: Path | None,
+    backend: str,
+    force: bool,
+    for_scripts: bool,
+) -> None:
+    """Make a map of each audio file in PATHS, which are files or folders."""
+    use_one_thread()
+    run_batch(paths, output, BatchOptions(jobs, model, backend, force), for_scripts)
+
+
+def run_batch(
+    paths: Iterable[Path], output: Path | None, options: BatchOptions, for_scripts: bool = False
+) -> None:
+    """Prints progress, errors and results, and exits with status 1 if any track failed."""
+    tracks, problems = find_tracks(paths, output)
+    refused = [Failed(path, message) for path, message in problems.items()]
+    with closing(update_maps(tracks, options)) as updates:
+        outcomes = list(_with_progress(chain(refused, updates), len(refused) + len(tracks)))
+    outcomes.sort(key=lambda it: it.track.audio_path if isinstance(it, Mapped) else it.audio_path)
+    if text := as_json(outcomes) if for_scripts else as_text(outcomes):
+        click.echo(text)
+    if any(isinstance(outcome, Failed) for outcome in outcomes):
+        sys.exit(1)
+
+
+def _with_progress(outcomes: Iterable[Outcome], total: int) -> Iterator[Outcome]:
+    """A bar on a terminal, a line for each track in a log."""
+    on_terminal = sys.stderr.isatty()
+    hidden = total == 1 or not on_terminal
+    with click.progressbar(outcomes, total, show_pos=True, file=sys.stderr, hidden=hidden) as bar:
+        for count, outcome in enumerate(bar, 1):
+            if isinstance(outcome, Failed):
+                wipe_bar = "" if hidden else "\r\033[K"
+                click.echo(f"{wipe_bar}Error: {outcome.message}", err=True)
+            elif not on_terminal and outcome.status == "analyzed":
+                click.echo(f"[{count}/{total}] {outcome.track.audio_path}", err=True)
+            yield outcome

@@ -1,0 +1,118 @@
+"""Whether an audio file is all there.
+
+libsndfile takes a cut-off WAV, AIFF, Ogg or MP3 for a shorter piece, and its map would look whole.
+Only the container's own bookkeeping shows the difference.
+"""
+
+import mmap
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Literal
+
+from dalsegno.errors import AudioError
+
+# What libsndfile reports for a stream that does not state its length.
+UNKNOWN_FRAMES = 2**63 - 1
+# Programs that write to a pipe cannot go back to fill in a size, and leave it near 2 or 4 GiB.
+PLACEHOLDER_SIZES = (range(0x7F00_0000, 0x8000_0001), range(0xFFFF_FF00, 0x1_0000_0000))
+OGG_HEADER_BYTES = 27
+OGG_LAST_PAGE_FLAG = 0x04
+# Layer III bit rates by header index, for MPEG-1 and for MPEG-2 and 2.5.
+MPEG1_KBPS = (0, 32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320, 0)
+MPEG2_KBPS = (0, 8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160, 0)
+MPEG_RATES = {3: (44100, 48000, 32000), 2: (22050, 24000, 16000), 0: (11025, 12000, 8000)}
+# The decoder guesses the length of a constant-rate MP3 from one packet, to within this share.
+MP3_GUESS_SLACK = 0.005
+
+_CUT_SHORT = "cut short: the file ends before its audio does. Copy or export it again."
+
+
+def promised_frames(path: Path, container: str, stated_frames: int) -> int:
+    """How many frames decoding must give (0 if unknown), from libsndfile's format and count."""
+    if container not in _CHECKS:
+        raise AudioError(
+            f"{path}: dalsegno does not read {container} files. "
+            "Export it as WAV, FLAC, Ogg Vorbis, Opus, MP3 or AIFF."
+        )
+    try:
+        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            frames = _CHECKS[container](data, stated_frames)
+    except OSError as error:
+        raise AudioError(f"{path}: cannot be read ({error.strerror}).") from error
+    except AudioError as error:
+        raise AudioError(f"{path}: {error}") from None
+    return 0 if frames == UNKNOWN_FRAMES else frames
+
+
+def _check_chunks(data: mmap.mmap, stated_frames: int) -> int:
+    order: Literal["big", "little"] = "big" if data[:4] in (b"FORM", b"RIFX") else "little"
+    at = 12
+    while at + 8 <= len(data):
+        name, size = data[at : at + 4], int.from_bytes(data[at + 4 : at + 8], order)
+        at += 8
+        if name in (b"data", b"SSND"):
+            if data[12:16] == b"ds64":
+                size = int.from_bytes(data[28:36], order)
+            if at + size > len(data) and not any(size in sizes for sizes in PLACEHOLDER_SIZES):
+                raise AudioError(_CUT_SHORT)
+            break
+        at += size + size % 2
+    return stated_frames
+
+
+def _check_ogg(data: mmap.mmap, stated_frames: int) -> int:
+    page = data.rfind(b"OggS\0", 0)
+    header = data[page : page + OGG_HEADER_BYTES]
+    body = page + OGG_HEADER_BYTES + header[-1]
+    end = body + sum(data[page + OGG_HEADER_BYTES : body])
+    if end > len(data) or not header[5] & OGG_LAST_PAGE_FLAG:
+        raise AudioError(_CUT_SHORT)
+    if header[14:18] != data[14:18]:  # The serial numbers of the last and the first page.
+        raise AudioError(
+            "holds several Ogg streams, of which only the first can be decoded. "
+            "Export it as one stream."
+        )
+    return stated_frames
+
+
+def _check_mp3(data: mmap.mmap, stated_frames: int) -> int:
+    start = 0
+    while data[start : start + 3] == b"ID3":
+        size = sum(byte << 7 * (3 - i) for i, byte in enumerate(data[start + 6 : start + 10]))
+        start += 10 + size
+    if any(tag in data[start : start + 44] for tag in (b"Xing", b"Info")):
+        return stated_frames
+    # With no such header the stated length is a guess, at which libsndfile nevertheless stops.
+    frames = sum(_mp3_packet_frames(data, start))
+    if stated_frames < frames * (1 - MP3_GUESS_SLACK):
+        raise AudioError(
+            "a variable-rate MP3 that does not state its length, so only a part can be decoded. "
+            "Export it again, or add the header with: ffmpeg -i in.mp3 -c copy out.mp3"
+        )
+    return min(frames, stated_frames)
+
+
+def _mp3_packet_frames(data: mmap.mmap, at: int) -> Iterator[int]:
+    """The frames in each Layer III packet, up to the first bytes that are none, such as a tag."""
+    while len(header := data[at : at + 3]) == 3 and header[0] == 0xFF and header[1] & 0xE6 == 0xE2:
+        version, rate_index = header[1] >> 3 & 3, header[2] >> 2 & 3
+        frames, bit_rates = (1152, MPEG1_KBPS) if version == 3 else (576, MPEG2_KBPS)
+        kbps = bit_rates[header[2] >> 4]
+        if version not in MPEG_RATES or rate_index == 3 or not kbps:
+            return
+        at += frames * kbps * 125 // MPEG_RATES[version][rate_index] + (header[2] >> 1 & 1)
+        if at > len(data):
+            raise AudioError(_CUT_SHORT)
+        yield frames
+
+
+_CHECKS: dict[str, Callable[[mmap.mmap, int], int]] = {
+    "AIFF": _check_chunks,
+    # The FLAC decoder checks every packet itself.
+    "FLAC": lambda data, stated_frames: stated_frames,
+    "MP3": _check_mp3,
+    "OGG": _check_ogg,
+    "RF64": _check_chunks,
+    "WAV": _check_chunks,
+    "WAVEX": _check_chunks,
+}

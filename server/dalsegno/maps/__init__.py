@@ -1,0 +1,1 @@
+"""The segment map: its types, its rules and its file."""
