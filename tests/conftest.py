@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -24,3 +26,66 @@ def piece() -> Piece:
     composed = compose()
     composed.samples.flags.writeable = False
     return composed
+
+
+@pytest.fixture(scope="session")
+def jingle(piece):
+    """Five bars of the demo's main theme: 420,000 stereo frames, 9.5 s at 44.1 kHz."""
+    return piece.samples[336_000:756_000]
+
+
+@pytest.fixture
+def map_json():
+    """A valid map, as JSON values: a pickup, two bars, free time, and a last bar."""
+    return {
+        "format": "dalsegno-map",
+        "version": 1,
+        "audio": {
+            "file": "森.ogg",
+            "sha256": "ab" * 32,
+            "sample_rate": 8000,
+            "channels": 2,
+            "frames": 48000,
+        },
+        "made_with": {"dalsegno": "0.1.0", "model": "example"},
+        "tempo": [
+            {"start": 0, "end": 20000, "bpm": 120.0, "exact": True},
+            {"start": 40000, "end": 48000, "bpm": 180.0, "exact": False},
+        ],
+        "metre": [
+            {"start": 4000, "end": 20000, "beats_per_bar": 2},
+            {"start": 40000, "end": 48000, "beats_per_bar": 3},
+        ],
+        "sections": [
+            {"start": 0, "end": 20000, "label": "A", "role": "main theme", "confidence": 1.0},
+            {"start": 20000, "end": 48000, "label": "B", "role": "outro", "confidence": 0.75},
+        ],
+        "phrases": [
+            {"start": 0, "end": 12000, "label": "a", "confidence": 1.0},
+            {"start": 12000, "end": 20000, "label": "a'", "confidence": 0.5},
+            {"start": 20000, "end": 48000, "label": "b", "confidence": 0.875},
+        ],
+        "loops": [{"start": 4000, "end": 20000, "score": 0.9, "crossfade": 0}],
+        "jumps": [{"from": 12000, "to": 40000, "score": 0.8, "crossfade": 80}],
+        "bars": [4000, 12000, 40000],
+        "beats": [0, 4000, 8000, 12000, 16000, 40000, 42667, 45333],
+        "curves": {"frames": [0, 20000], "phrase": [0.0, 0.875], "section": [0.0, 0.75]},
+    }
+
+
+@pytest.fixture
+def run_dalsegno(tmp_path):
+    """Runs the command in `tmp_path`, as a process of its own. It may not print a traceback."""
+
+    def run(*arguments, before=(), python_options=()):
+        done = subprocess.run(
+            [*before, sys.executable, *python_options, "-m", "dalsegno", *arguments],
+            cwd=tmp_path,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=300,
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    return run

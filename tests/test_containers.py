@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+import soundfile
+
+from dalsegno.audio import open_audio
+from dalsegno.errors import AudioError
+
+ID3V1_TAG = b"TAG" + bytes(125)
+# 1024 bytes of tag: its size is written seven bits to the byte.
+ID3V2_TAG = b"ID3\x04\0\0" + bytes([0, 0, 8, 0]) + bytes(1024)
+
+
+def count_frames(path, content):
+    path.write_bytes(content)
+    with open_audio(path) as stream:
+        return sum(map(len, stream.blocks))
+
+
+def encode(path, samples, sample_rate=48000, **options):
+    soundfile.write(path, samples, sample_rate, **options)
+    return path.read_bytes()
+
+
+def without_gapless_header(mp3):
+    """Drops the first packet, which holds the header, and returns how many packets it counted."""
+    tag = max(mp3[:44].find(b"Xing"), mp3[:44].find(b"Info"))
+    packets = int.from_bytes(mp3[tag + 8 : tag + 12], "big")
+    return mp3[mp3.index(mp3[:2], tag + 156) :], packets
+
+
+@pytest.mark.parametrize(("sample_rate", "packet_frames"), [(44100, 1152), (22050, 576)])
+def test_an_mp3_without_a_gapless_header_is_read_whole_but_not_when_cut(
+    tmp_path, jingle, sample_rate, packet_frames
+):
+    path = tmp_path / "a.mp3"
+    options = {"bitrate_mode": "CONSTANT", "compression_level": 0.6}
+    mp3, packets = without_gapless_header(encode(path, jingle[:90_000], sample_rate, **options))
+    assert count_frames(path, ID3V2_TAG + mp3 + ID3V1_TAG) == packets * packet_frames
+    with pytest.raises(AudioError, match="cut short"):
+        count_frames(path, ID3V2_TAG + mp3[:-5001])
+
+
+def test_an_mp3_of_which_the_decoder_would_give_only_a_part_is_refused(tmp_path):
+    # A dense opening makes the decoder guess too short a length.
+    samples = np.zeros(200_000)
+    samples[:5000] = np.random.default_rng(0).uniform(-0.5, 0.5, 5000)
+    mp3, _ = without_gapless_header(encode(tmp_path / "a.mp3", samples))
+    with pytest.raises(AudioError, match="does not state its length"):
+        count_frames(tmp_path / "a.mp3", mp3)
+
+
+def test_tags_around_an_mp3_do_not_change_its_length(tmp_path, jingle):
+    mp3 = encode(tmp_path / "a.mp3", jingle[:50_000])
+    assert count_frames(tmp_path / "a.mp3", ID3V2_TAG + mp3 + ID3V1_TAG) == 50_000
+
+
+def test_an_ogg_cut_between_pages_is_refused(tmp_path, jingle):
+    ogg = encode(tmp_path / "a.ogg", jingle[:100_000])
+    with pytest.raises(AudioError, match="cut short"):
+        count_frames(tmp_path / "a.ogg", ogg[: ogg.rindex(b"OggS")])
+
+
+def test_a_tag_after_an_ogg_is_harmless(tmp_path, jingle):
+    ogg = encode(tmp_path / "a.ogg", jingle[:100_000])
+    assert count_frames(tmp_path / "a.ogg", ogg + ID3V1_TAG) == 100_000
+
+
+def test_chained_ogg_streams_are_refused(tmp_path, jingle):
+    first, second = (encode(tmp_path / "a.ogg", jingle[:50_000]) for _ in range(2))
+    with pytest.raises(AudioError, match="several Ogg streams"):
+        count_frames(tmp_path / "a.ogg", first + second)
+
+
+def test_a_wav_written_to_a_pipe_is_read(tmp_path, jingle):
+    wav = bytearray(encode(tmp_path / "a.wav", jingle[:50_000]))
+    wav[4:8] = wav[40:44] = b"\xff" * 4
+    assert count_frames(tmp_path / "a.wav", wav) == 50_000
+
+
+def test_a_cut_wav_is_noticed_behind_a_chunk_of_odd_size(tmp_path, jingle):
+    wav = encode(tmp_path / "a.wav", jingle[:50_000])
+    wav = wav[:36] + b"JUNK\3\0\0\0abc\0" + wav[36:]
+    assert count_frames(tmp_path / "a.wav", wav) == 50_000
+    with pytest.raises(AudioError, match="cut short"):
+        count_frames(tmp_path / "a.wav", wav[:-4])
+
+
+def test_a_format_whose_length_we_cannot_check_is_refused(tmp_path, jingle):
+    with pytest.raises(AudioError, match="does not read AU files"):
+        count_frames(tmp_path / "a.au", encode(tmp_path / "a.au", jingle[:1000]))
