@@ -49,6 +49,7 @@ def test_a_band_piece_is_what_its_name_and_its_labels_say(metres, beats_per_bar,
     messages = list(mido.MidiFile(piece.files[0]))
     timed = zip(accumulate(message.time for message in messages), messages, strict=True)
     notes = [(time, m) for time, m in timed if m.type == "note_on" and m.velocity]
+    assert notes[0][0] == pytest.approx(beats[0], abs=1e-6)
     loud_bass = [time for time, note in notes if note.channel == 0 and note.velocity > 100]
     assert loud_bass == pytest.approx(bars, abs=1e-6)
 

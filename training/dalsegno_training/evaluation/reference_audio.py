@@ -3,6 +3,8 @@
 MIDI is played by the fluidsynth program at 44.1 kHz with its defaults and cut to the labelled
 duration. Tracker modules are played once through by libopenmpt. Both are kept as
 `<cache>/<set>/<name>.wav`. Recordings are read as they are, an intro and its loop joined.
+
+fluidsynth sounds a note about 3 ms after its time in the file. The labels are not moved for that.
 """
 
 import subprocess

@@ -46,7 +46,7 @@ class Arrangement:
 def compose(beats_per_bar: int, manner: str, rng: Generator) -> Clip:
     pickup = int(rng.integers(1, min(beats_per_bar, 3))) if manner == "pickup" else 0
     beats_s = _beat_times(rng, beats_per_bar, pickup, manner)
-    arrangement = _arrange(rng, beats_per_bar)
+    arrangement = _arrange(rng, beats_per_bar, pickup)
     beats = np.arange(len(beats_s)) - pickup
     notes = []
     for bar in range(-1, beats[-1] // beats_per_bar):
@@ -81,13 +81,13 @@ def _beat_times(rng: Generator, beats_per_bar: int, pickup: int, manner: str) ->
     return beats_s.round(3)
 
 
-def _arrange(rng: Generator, beats_per_bar: int) -> Arrangement:
+def _arrange(rng: Generator, beats_per_bar: int, pickup: int) -> Arrangement:
     def bar_of_tune() -> list[tuple[float, int]]:
-        # The first beat and the last always sound: one leads the bar, the other a pickup.
+        # The beat that opens a bar, or the pickup, always sounds.
         return [
             (beat, int(rng.choice([0, 2, 4, 7] if beat % 1 == 0 else [1, 3, 5])))
             for beat in np.arange(0, beats_per_bar, 0.5).tolist()
-            if beat in (0, beats_per_bar - 1) or rng.random() < (0.25 if beat % 1 else 0.6)
+            if beat in (0, beats_per_bar - pickup) or rng.random() < (0.25 if beat % 1 else 0.6)
         ]
 
     groupings = ACCENTS[beats_per_bar]
