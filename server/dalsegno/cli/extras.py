@@ -5,7 +5,9 @@ from contextlib import contextmanager
 
 from dalsegno.errors import DalsegnoError
 
-TRAIN_PACKAGES = frozenset({"librosa", "mido", "mir_eval", "onnx", "scipy", "torch"})
+TRAIN_PACKAGES = frozenset(
+    {"librosa", "mido", "mir_eval", "onnx", "platformdirs", "scipy", "torch"}
+)
 
 
 @contextmanager

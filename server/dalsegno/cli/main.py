@@ -9,6 +9,7 @@ import click
 from dalsegno.cli.analyze import analyze
 from dalsegno.cli.demo import demo
 from dalsegno.cli.evaluate import evaluate
+from dalsegno.cli.training import corpus, train
 from dalsegno.errors import DalsegnoError
 from dalsegno.version import __version__
 
@@ -31,7 +32,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[analyze, demo, evaluate],
+    commands=[analyze, demo, evaluate, corpus, train],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="dalsegno")

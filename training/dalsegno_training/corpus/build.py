@@ -44,16 +44,23 @@ def build_corpus(
     soundfonts: Sequence[Path],
     *,
     takes: int,
+    tuning_takes: int,
     midi: Path | None = None,
     first_seed: int = 0,
     jobs: int | None = None,
 ) -> None:
-    """Each validation piece once as written, then `takes` new versions of training pieces."""
-    for split in ("train", "validation"):
+    """Fills three folders of `cache`.
+
+    `validation` gets each validation piece once, as written; `train` gets `takes` new versions of
+    training pieces; `tuning` gets `tuning_takes` new versions of validation pieces.
+    """
+    for split in ("train", "validation", "tuning"):
         (cache / split).mkdir(parents=True, exist_ok=True)
+    train, validation = _read_sets(data, "train", midi), _read_sets(data, "validation", None)
     planned = [
-        *_validation_jobs(_read_sets(data, "validation", None), cache, soundfonts),
-        *_train_jobs(_read_sets(data, "train", midi), cache, soundfonts, first_seed, takes),
+        *_validation_jobs(validation, cache, soundfonts),
+        *_version_jobs(train, cache / "train", soundfonts, first_seed, takes),
+        *_version_jobs(validation, cache / "tuning", soundfonts, first_seed, tuning_takes),
     ]
     run_jobs(_render, [job for job in planned if not job.path.exists()], jobs)
 
@@ -85,8 +92,8 @@ def _validation_jobs(
             yield Job(piece, soundfonts[index % len(soundfonts)], None, path)
 
 
-def _train_jobs(
-    sets: dict[str, list[Piece]], cache: Path, soundfonts: Sequence[Path], first: int, count: int
+def _version_jobs(
+    sets: dict[str, list[Piece]], folder: Path, soundfonts: Sequence[Path], first: int, count: int
 ) -> Iterator[Job]:
     shares = np.array([SET_SHARES[name] for name in sets])
     for seed in range(first, first + count):
@@ -94,7 +101,7 @@ def _train_jobs(
         name = str(rng.choice(list(sets), p=shares / shares.sum()))
         piece = sets[name][rng.integers(len(sets[name]))]
         soundfont = soundfonts[rng.integers(len(soundfonts))]
-        yield Job(piece, soundfont, seed, cache / "train" / f"{name}.{piece.name}.{seed}.npz")
+        yield Job(piece, soundfont, seed, folder / f"{name}.{piece.name}.{seed}.npz")
 
 
 def _render(job: Job) -> None:

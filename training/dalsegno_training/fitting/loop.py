@@ -33,10 +33,6 @@ class Task(Protocol):
         """Figures on the validation split."""
 
 
-def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-
-
 def fit(network: nn.Module, task: Task, checkpoint: Path, minutes: float, seed: int = 0) -> None:
     """Trains until `minutes` are spent, counting those that `checkpoint` already holds."""
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=WEIGHT_DECAY, fused=True)

@@ -6,10 +6,10 @@ from pathlib import Path
 import torch
 from torch import nn
 
-from dalsegno_training.fitting.loop import Task, best_device, fit
+from dalsegno_training.fitting.loop import Task, fit
 from dalsegno_training.fitting.rhythm import RhythmTask
 from dalsegno_training.fitting.structure import StructureTask
-from dalsegno_training.networks.store import NETWORKS, load_networks
+from dalsegno_training.networks.store import NETWORKS, best_device, load_networks
 
 TASKS: dict[str, Callable[[Path, torch.device], Task]] = {
     "rhythm": RhythmTask,

@@ -7,7 +7,7 @@ from torch.nn import functional
 from dalsegno.analysis.features import BANDS, MEL_BANDS, PITCH_BANDS
 from dalsegno.analysis.heads import COARSE, TEMPO_CLASSES_BPM
 
-FINE, WIDE, HIDDEN = 48, 96, 64
+FINE, WIDE, HIDDEN = 64, 128, 64
 DILATIONS = (1, 2, 4, 8, 16, 32)
 # Steps either side over which new notes are measured: long enough for a bowed attack.
 NOTE_REACH = 3

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from zipfile import BadZipFile
 
 import numpy as np
 import torch
 from torch import nn
 
+from dalsegno.errors import ModelError
 from dalsegno_training.networks.rhythm import RhythmNetwork
 from dalsegno_training.networks.structure import StructureNetwork
 
@@ -15,6 +17,10 @@ NETWORKS: dict[str, Callable[[], nn.Module]] = {
     "structure": StructureNetwork,
 }
 WEIGHTS_FILE = "weights.npz"
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 def save_networks(networks: dict[str, nn.Module], folder: Path) -> None:
@@ -28,8 +34,15 @@ def save_networks(networks: dict[str, nn.Module], folder: Path) -> None:
 
 def load_networks(folder: Path) -> dict[str, nn.Module]:
     networks = {name: build().eval() for name, build in NETWORKS.items()}
-    with np.load(folder / WEIGHTS_FILE) as arrays:
-        for name, network in networks.items():
-            keys = network.state_dict()
-            network.load_state_dict({key: torch.tensor(arrays[f"{name}/{key}"]) for key in keys})
+    try:
+        with np.load(folder / WEIGHTS_FILE) as arrays:
+            for name, network in networks.items():
+                keys = network.state_dict()
+                network.load_state_dict(
+                    {key: torch.tensor(arrays[f"{name}/{key}"]) for key in keys}
+                )
+    except (OSError, ValueError, KeyError, RuntimeError, BadZipFile) as error:
+        raise ModelError(
+            f"{folder / WEIGHTS_FILE}: cannot be read as weights ({error})."
+        ) from error
     return networks

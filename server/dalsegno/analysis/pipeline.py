@@ -1,0 +1,91 @@
+"""The stages of analysis, in order."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+
+from dalsegno.analysis import segments
+from dalsegno.analysis.beats import track_beats
+from dalsegno.analysis.boundaries import Boundaries, find_boundaries, snap_to_onsets
+from dalsegno.analysis.features import Features, extract
+from dalsegno.analysis.grid import fit_grids
+from dalsegno.analysis.heads import PHRASE, SECTION
+from dalsegno.analysis.hearing import StructureEvidence, chance, hear_rhythm, hear_structure
+from dalsegno.analysis.metre import lay_bars, tempo_spans
+from dalsegno.analysis.pulses import lay_pulses
+from dalsegno.analysis.result import Analysis, MetreSpan, TempoSpan
+from dalsegno.analysis.silence import Music, trim
+from dalsegno.arrays import Floats
+from dalsegno.model import Model, Network
+
+Span = TypeVar("Span", TempoSpan, MetreSpan)
+
+
+@dataclass(frozen=True)
+class Findings:
+    """All that comes before the labels, timed from the start of the music."""
+
+    beats_s: Floats
+    bars_s: Floats
+    tempo: list[TempoSpan]
+    metre: list[MetreSpan]
+    structure: StructureEvidence
+    phrases: Boundaries
+    sections: Boundaries
+    edges_s: Floats  # where a boundary falls, for each edge of the pulses
+
+
+def analyze_blocks(blocks: Iterable[Floats], sample_rate: int, model: Model) -> Analysis:
+    """From float32 blocks of shape (frames, channels)."""
+    return analyze_features(extract(blocks, sample_rate), model)
+
+
+def analyze_features(features: Features, model: Model) -> Analysis:
+    music = trim(features)
+    silence = (
+        segments.silent_phrase(features.duration_s),
+        segments.silent_section(features.duration_s),
+    )
+    if music is None:
+        none = np.zeros(0)
+        return Analysis(
+            features.frames, none, none, [], [], [silence[0]], [silence[1]], none, none, none
+        )
+    found = find(music, model.rhythm, model.structure)
+    structure, edges_s = found.structure, found.edges_s + music.start_s
+    phrases = segments.make_phrases(structure, found.phrases, edges_s, model.settings.phrase)
+    sections = segments.make_sections(structure, found.sections, edges_s, model.settings.section)
+
+    def in_file(span: Span) -> Span:
+        end_s = min(span.end_s + music.start_s, features.duration_s)
+        return replace(span, start_s=span.start_s + music.start_s, end_s=end_s)
+
+    return Analysis(
+        frames=features.frames,
+        beats_s=found.beats_s + music.start_s,
+        bars_s=found.bars_s + music.start_s,
+        tempo=[in_file(span) for span in found.tempo],
+        metre=[in_file(span) for span in found.metre],
+        phrases=segments.fill_ends(phrases, silence[0]),
+        sections=segments.fill_ends(sections, silence[1]),
+        curve_s=structure.edges_s[:-1] + music.start_s,
+        phrase_curve=chance(structure.logits[:, PHRASE]),
+        section_curve=chance(structure.logits[:, SECTION]),
+    )
+
+
+def find(music: Music, rhythm_network: Network, structure_network: Network) -> Findings:
+    rhythm = hear_rhythm(music.bands, rhythm_network)
+    runs = fit_grids(track_beats(rhythm), music.attacks, music.duration_s)
+    beats_s = np.concatenate([np.zeros(0), *(run.times_s for run in runs)])
+    structure = hear_structure(
+        music.bands, lay_pulses(beats_s, music.duration_s), structure_network
+    )
+    bars_s, metre = lay_bars(beats_s, rhythm, structure)
+    phrases, sections = find_boundaries(structure, beats_s, bars_s)
+    edges_s = snap_to_onsets(structure.edges_s, phrases, beats_s, music.bands)
+    return Findings(
+        beats_s, bars_s, tempo_spans(runs), metre, structure, phrases, sections, edges_s
+    )

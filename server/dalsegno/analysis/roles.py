@@ -1,0 +1,43 @@
+"""The part that each section plays, in the terms of Luo and Reiss's corpus of game music."""
+
+from collections import Counter
+
+import numpy as np
+
+from dalsegno.analysis.heads import ROLE_COLUMNS, ROLES
+from dalsegno.analysis.hearing import StructureEvidence
+from dalsegno.analysis.result import Role
+from dalsegno.arrays import Ints
+
+# The mean chance above which a section takes each role.
+THRESHOLDS: dict[Role, float] = {"intro": 0.45, "outro": 0.45, "transition": 0.5}
+# Music that takes up more of a track than this is a theme, wherever it stands.
+THEME_SHARE = 0.4
+
+
+def assign_roles(structure: StructureEvidence, edges: Ints, labels: list[str]) -> list[Role]:
+    """The main theme is the one heard longest."""
+    logits = structure.logits[:, ROLE_COLUMNS]
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    chances = np.add.reduceat(odds / odds.sum(axis=1, keepdims=True), edges[:-1])
+    chances /= np.diff(edges)[:, None]
+    lengths_s = np.diff(structure.edges_s[edges])
+    last = len(labels) - 1
+
+    roles: dict[int, Role] = {}
+    for index in range(len(labels)):
+        role: Role = "intro" if index == 0 else "outro" if index == last else "transition"
+        minor = lengths_s[index] <= THEME_SHARE * lengths_s.sum()
+        if minor and chances[index, ROLES.index(role)] > THRESHOLDS[role]:
+            roles[index] = role
+    letters = [label.rstrip("'") for label in labels]
+    heard_s: Counter[str] = Counter()
+    for index, name in enumerate(letters):
+        heard_s[name] += 0 if index in roles else round(lengths_s[index])
+    main = heard_s.most_common(1)[0][0]
+    if len(roles) == len(labels):
+        del roles[letters.index(main)]
+    return [
+        roles.get(index, "main theme" if name == main else "secondary theme")
+        for index, name in enumerate(letters)
+    ]

@@ -1,0 +1,33 @@
+"""Finds the music between the silence at a file's ends, so that padding changes nothing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dalsegno.analysis.features import ATTACK_HOP, HOP, STEPS_PER_S, Features
+from dalsegno.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Music:
+    """Features from `start_s` in the file, which is their own time zero."""
+
+    start_s: float
+    duration_s: float
+    bands: Floats
+    attacks: Floats
+
+
+def trim(features: Features) -> Music | None:
+    """None where nothing sounds."""
+    sounding = np.flatnonzero(features.level)
+    if len(sounding) == 0:
+        return None
+    first, stop = int(sounding[0]), int(sounding[-1]) + 1
+    start_s = first / STEPS_PER_S
+    duration_s = min(stop / STEPS_PER_S, features.duration_s) - start_s
+    if duration_s <= 0:
+        return None
+    cells = HOP // ATTACK_HOP
+    attacks = features.attacks[first * cells : stop * cells]
+    return Music(start_s, duration_s, features.bands[first:stop], attacks)

@@ -1,0 +1,105 @@
+"""`dalsegno corpus` and `dalsegno train`."""
+
+from pathlib import Path
+
+import click
+
+from dalsegno.cli.extras import needs_train_extra
+from dalsegno.model import PORTS
+
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+NEW_FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+@click.group()
+def corpus() -> None:
+    """Prepare music for training."""
+
+
+@corpus.command()
+@click.argument("data", type=FOLDER)
+@click.argument("cache", type=NEW_FOLDER)
+@click.option(
+    "--soundfont",
+    "soundfonts",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    multiple=True,
+    required=True,
+    help="A General MIDI soundfont. Give several.",
+)
+@click.option(
+    "--takes",
+    type=click.IntRange(0),
+    default=6000,
+    show_default=True,
+    help="New versions of training pieces.",
+)
+@click.option(
+    "--tuning-takes",
+    type=click.IntRange(0),
+    default=400,
+    show_default=True,
+    help="New versions of validation pieces.",
+)
+@click.option("--midi", type=FOLDER, help="Unlabelled MIDI files, for their beats and bars.")
+@click.option("--first-seed", type=click.IntRange(0), default=0, help="The seed of the first take.")
+@click.option("--jobs", type=click.IntRange(1), help="Processes.  [default: one a core]")
+def render(
+    data: Path,
+    cache: Path,
+    soundfonts: tuple[Path, ...],
+    takes: int,
+    tuning_takes: int,
+    midi: Path | None,
+    first_seed: int,
+    jobs: int | None,
+) -> None:
+    """Render the labelled sets in DATA, and keep their features in CACHE."""
+    with needs_train_extra():
+        from dalsegno_training.corpus.build import build_corpus
+    build_corpus(
+        data,
+        cache,
+        soundfonts,
+        takes=takes,
+        tuning_takes=tuning_takes,
+        midi=midi,
+        first_seed=first_seed,
+        jobs=jobs,
+    )
+
+
+@click.command()
+@click.argument("cache", type=FOLDER)
+@click.option("--run", type=NEW_FOLDER, required=True, help="Where checkpoints are kept.")
+@click.option("-o", "--output", type=NEW_FOLDER, help="Export the model to this folder.")
+@click.option(
+    "--minutes",
+    type=click.FloatRange(0),
+    default=45,
+    show_default=True,
+    help="Training time for each network, counting what the run already holds.",
+)
+@click.option("--only", type=click.Choice(list(PORTS)), help="Train one of the two networks.")
+@click.option("--from", "start_from", type=FOLDER, help="Start from this model's weights.")
+@click.option("--name", default="custom", show_default=True, help="The model's name in maps.")
+@click.option("--seed", type=click.IntRange(0), default=0)
+def train(
+    cache: Path,
+    run: Path,
+    output: Path | None,
+    minutes: float,
+    only: str | None,
+    start_from: Path | None,
+    name: str,
+    seed: int,
+) -> None:
+    """Train the networks on CACHE. Run it again to carry on after a stop."""
+    with needs_train_extra():
+        from dalsegno_training.export import export_model
+        from dalsegno_training.fitting.run import train_network
+    for network in [only] if only else PORTS:
+        train_network(network, cache, run, minutes, start_from, seed)
+    if output is not None:
+        difference = export_model(run, cache, output, name)
+        click.echo(f"Wrote {output}. ONNX Runtime and torch agree within {difference:.1e}.")

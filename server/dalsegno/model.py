@@ -1,0 +1,104 @@
+"""A model is a folder: two networks, and the few numbers fitted to their outputs."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from pkgutil import resolve_name
+
+import msgspec
+
+from dalsegno.arrays import Floats
+from dalsegno.errors import ModelError
+
+SHIPPED = Path(__file__).with_name("weights")
+SETTINGS_FILE = "model.json"
+FORMAT_VERSION = 1
+# Each network's inputs and outputs, in order. Axis 0 of every one is the batch.
+PORTS = {
+    "rhythm": (["bands"], ["fine", "coarse"]),
+    "structure": (["slots", "pulse_s"], ["logits", "views"]),
+}
+# Each back end is a function from a model's folder and a network's name to a `Network`.
+BACKENDS = {
+    "onnx": "dalsegno.onnx_backend:open_network",
+    "torch": "dalsegno_training.networks.backend:open_network",
+}
+
+Network = Callable[..., list[Floats]]
+
+
+class LevelSettings(msgspec.Struct, frozen=True):
+    """Logistic regressions for phrases or for sections, each with its intercept last."""
+
+    confidence: list[float]  # from a boundary's evidence to the chance that it is right
+    same_label: list[float]  # from two segments' likenesses to the chance that they share a label
+    same_label_far: list[float]  # the same, for segments that the network did not hear together
+
+
+class Settings(msgspec.Struct, frozen=True):
+    version: int
+    name: str
+    phrase: LevelSettings
+    section: LevelSettings
+
+
+@dataclass(frozen=True)
+class Model:
+    identity: str
+    settings: Settings
+    rhythm: Network
+    structure: Network
+
+
+def load_model(folder: Path | None = None, backend: str = "onnx") -> Model:
+    """The shipped model unless `folder` names another. It runs on one thread."""
+    return _load(Path(folder or SHIPPED), backend, model_identity(folder))
+
+
+def model_identity(folder: Path | None = None) -> str:
+    """The model's name and a hash of all that decides its output."""
+    folder = Path(folder or SHIPPED)
+    name = _read_settings(folder).name
+    digest = hashlib.sha256()
+    for file in (SETTINGS_FILE, *(f"{network}.onnx" for network in PORTS)):
+        digest.update(_read(folder / file))
+    return f"{name}-{digest.hexdigest()[:12]}"
+
+
+@cache
+def _load(folder: Path, backend: str, identity: str) -> Model:
+    if backend not in BACKENDS:
+        raise ModelError(f"There is no back end {backend!r}. Choose {' or '.join(BACKENDS)}.")
+    try:
+        open_network = resolve_name(BACKENDS[backend])
+    except ImportError as error:
+        raise ModelError(
+            f'The {backend} back end cannot be loaded ({error}). Run: pip install ".[train]"'
+        ) from error
+    networks = {name: open_network(folder, name) for name in PORTS}
+    return Model(identity, _read_settings(folder), **networks)
+
+
+def _read_settings(folder: Path) -> Settings:
+    class Header(msgspec.Struct):
+        version: int
+
+    path = folder / SETTINGS_FILE
+    text = _read(path)
+    try:
+        if msgspec.json.decode(text, type=Header).version > FORMAT_VERSION:
+            raise ModelError(f"{folder}: this model is from a newer dalsegno. Upgrade to use it.")
+        return msgspec.json.decode(text, type=Settings)
+    except msgspec.DecodeError as error:
+        raise ModelError(f"{path}: damaged ({error}). Export the model again.") from error
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise ModelError(
+            f"{path}: {error.strerror}. A model is a folder that `dalsegno train` wrote."
+        ) from error
