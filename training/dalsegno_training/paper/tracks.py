@@ -1,0 +1,54 @@
+"""A track as the network meets it: features and true boundaries, kept one to a file."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from dalsegno.arrays import Floats
+from dalsegno.errors import CorpusError
+
+RATE = 22050
+HOP = 512
+STEP_S = HOP / RATE
+FEATURES = 98
+
+# The subfolders of a folder of features.
+Part = Literal["pretrain", "finetune", "validation", "test"]
+
+
+@dataclass(frozen=True)
+class Track:
+    set_name: str
+    name: str
+    features: Floats  # (steps, FEATURES) in float16; step i is centred on i * STEP_S
+    boundaries_s: Floats
+    duration_s: float
+
+    def save(self, path: Path) -> None:
+        partial = path.with_suffix(".partial")
+        with partial.open("wb") as file:
+            np.savez(file, **vars(self))
+        partial.replace(path)
+
+    @classmethod
+    def load(cls, path: Path) -> "Track":
+        with np.load(path) as arrays:
+            return cls(
+                str(arrays["set_name"]),
+                str(arrays["name"]),
+                arrays["features"],
+                arrays["boundaries_s"],
+                float(arrays["duration_s"]),
+            )
+
+
+def read_tracks(folder: Path, part: Part) -> list[Track]:
+    paths = sorted((folder / part).glob("*.npz"))
+    if not paths:
+        raise CorpusError(
+            f"{folder / part}: no tracks. "
+            "Render some with `python -m dalsegno_training.paper features`."
+        )
+    return [Track.load(path) for path in paths]
