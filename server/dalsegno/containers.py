@@ -72,7 +72,14 @@ def _check_ogg(data: mmap.mmap, stated_frames: int) -> int:
             "holds several Ogg streams, of which only the first can be decoded. "
             "Export it as one stream."
         )
-    return stated_frames
+    # Some encoders write on after marking a page as the last. Decoders stop at the first mark.
+    marked = page
+    while (before := data.rfind(b"OggS\0", 0, marked)) > 0 and data[
+        before + 5
+    ] & OGG_LAST_PAGE_FLAG:
+        marked = before
+    written, decoded = (int.from_bytes(data[at + 6 : at + 14], "little") for at in (page, marked))
+    return stated_frames - (written - decoded)
 
 
 def _check_mp3(data: mmap.mmap, stated_frames: int) -> int:
