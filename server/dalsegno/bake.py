@@ -30,7 +30,7 @@ def analyze(
     """The map of an audio file, or of samples with their rate in hertz. Nothing is written.
 
     Samples are floats or integer PCM, shaped (frames,) or (frames, channels). `model` is a folder
-    from `dalsegno export`, in place of the shipped model. Raises AudioError or ModelError.
+    from `dalsegno train`, in place of the shipped model. Raises AudioError or ModelError.
     """
     networks = load_model(None if model is None else Path(model), backend)
     if isinstance(audio, str | os.PathLike):

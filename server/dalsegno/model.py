@@ -40,6 +40,7 @@ class LevelSettings(msgspec.Struct, frozen=True):
 class Settings(msgspec.Struct, frozen=True):
     version: int
     name: str
+    sha256: dict[str, str]  # of each network's ONNX file
     phrase: LevelSettings
     section: LevelSettings
 
@@ -54,17 +55,18 @@ class Model:
 
 def load_model(folder: Path | None = None, backend: str = "onnx") -> Model:
     """The shipped model unless `folder` names another. It runs on one thread."""
-    return _load(Path(folder or SHIPPED), backend, model_identity(folder))
+    folder = Path(folder or SHIPPED)
+    return _load(folder, backend, model_identity(folder))
 
 
 def model_identity(folder: Path | None = None) -> str:
     """The model's name and a hash of all that decides its output."""
-    folder = Path(folder or SHIPPED)
-    name = _read_settings(folder).name
-    digest = hashlib.sha256()
-    for file in (SETTINGS_FILE, *(f"{network}.onnx" for network in PORTS)):
-        digest.update(_read(folder / file))
-    return f"{name}-{digest.hexdigest()[:12]}"
+    settings = _read_settings(Path(folder or SHIPPED))
+    return f"{settings.name}-{hashlib.sha256(msgspec.json.encode(settings)).hexdigest()[:12]}"
+
+
+def network_hashes(folder: Path) -> dict[str, str]:
+    return {name: hashlib.sha256(_read(folder / f"{name}.onnx")).hexdigest() for name in PORTS}
 
 
 @cache
@@ -77,8 +79,10 @@ def _load(folder: Path, backend: str, identity: str) -> Model:
         raise ModelError(
             f'The {backend} back end cannot be loaded ({error}). Run: pip install ".[train]"'
         ) from error
-    networks = {name: open_network(folder, name) for name in PORTS}
-    return Model(identity, _read_settings(folder), **networks)
+    settings = _read_settings(folder)
+    if network_hashes(folder) != settings.sha256:
+        raise ModelError(f"{folder}: its networks are damaged or mixed up. Export the model again.")
+    return Model(identity, settings, **{name: open_network(folder, name) for name in PORTS})
 
 
 def _read_settings(folder: Path) -> Settings:

@@ -1,6 +1,5 @@
 """Turns a run's checkpoints into a model folder, and checks the export against torch."""
 
-import shutil
 import tempfile
 import warnings
 from pathlib import Path
@@ -14,10 +13,11 @@ from dalsegno import onnx_backend
 from dalsegno.analysis.features import BANDS
 from dalsegno.analysis.heads import COARSE
 from dalsegno.analysis.pulses import SLOTS
+from dalsegno.atomic import write_atomically
 from dalsegno.errors import ModelError
-from dalsegno.model import PORTS, SETTINGS_FILE
+from dalsegno.model import FORMAT_VERSION, PORTS, SETTINGS_FILE, Settings, network_hashes
 from dalsegno_training.fitting.settings import fit_settings
-from dalsegno_training.networks.store import NETWORKS, save_networks
+from dalsegno_training.networks.store import NETWORKS, load_networks, save_networks
 
 TRACED_LENGTH = 70
 # A length that the tracer baked in would show at these.
@@ -27,17 +27,20 @@ TOLERANCE = 1e-4
 
 def export_model(run: Path, cache: Path, folder: Path, name: str) -> float:
     """Writes the model to `folder`. Gives the largest difference between ONNX and torch."""
-    networks = {network: _averaged(run, network) for network in NETWORKS}
     with tempfile.TemporaryDirectory() as scratch:
         draft = Path(scratch)
-        save_networks(networks, draft)
+        save_networks({network: _averaged(run, network) for network in NETWORKS}, draft)
+        # Read back, so that both back ends have the weights exactly as they are stored.
+        networks = load_networks(draft)
         difference = max(export_network(network, draft, key) for key, network in networks.items())
         opened = {key: onnx_backend.open_network(draft, key) for key in networks}
-        settings = msgspec.json.encode(fit_settings(name, cache, **opened))
-        (draft / SETTINGS_FILE).write_bytes(msgspec.json.format(settings) + b"\n")
+        levels = fit_settings(cache, **opened)
+        settings = Settings(FORMAT_VERSION, name, network_hashes(draft), **levels)
+        text = msgspec.json.format(msgspec.json.encode(settings))
+        (draft / SETTINGS_FILE).write_bytes(text + b"\n")
         folder.mkdir(parents=True, exist_ok=True)
         for file in draft.iterdir():
-            Path(shutil.copy(file, folder / f"{file.name}.partial")).replace(folder / file.name)
+            write_atomically(folder / file.name, file.read_bytes())
     return difference
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import soxr
 from numpy.lib.stride_tricks import sliding_window_view
 
+from dalsegno.analysis.mono import Mixer
 from dalsegno.arrays import Floats
 
 RATE = 22050
@@ -55,10 +56,11 @@ def extract(blocks: Iterable[Floats], sample_rate: int) -> Features:
 
     def mono() -> Iterator[Floats]:
         nonlocal frames
+        mixer = Mixer()
         resampler = soxr.ResampleStream(sample_rate, RATE, 1, quality="MQ")
         for block in blocks:
             frames += len(block)
-            yield resampler.resample_chunk(_mix(block))
+            yield resampler.resample_chunk(mixer.mix(block))
         yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
 
     magnitudes, attacks = transform(mono())
@@ -68,12 +70,13 @@ def extract(blocks: Iterable[Floats], sample_rate: int) -> Features:
 
 def transform(chunks: Iterable[Floats]) -> tuple[Floats, Floats]:
     """Band magnitudes (steps, BANDS) and attack energies of mono float32 chunks at `RATE`."""
-    window, filters = _window(), _filters()
+    window, banks = _window(), _banks()
     magnitudes, attacks = [], []
     for span in _spans(chunks):
         # Any norm but the default keeps numpy's FFT in single precision, at twice the speed.
         spectrum = np.fft.rfft(sliding_window_view(span, WINDOW)[::HOP] * window, norm="forward")
-        magnitudes.append(np.abs(spectrum)[:, : len(filters)] @ filters)
+        bins = np.abs(spectrum)
+        magnitudes.append(np.hstack([bins[:, rows] @ bank for rows, bank in banks]))
         centre = span[WINDOW // 2 - 1 :][: len(spectrum) * HOP + 1]
         slope = np.diff(centre).reshape(-1, ATTACK_HOP)
         attacks.append(np.einsum("ij,ij->i", slope, slope))
@@ -93,10 +96,6 @@ def compress(magnitudes: Floats) -> tuple[Floats, Floats]:
 
 def band_centres_hz() -> Floats:
     return np.concatenate([_mel_edges_hz()[1:-1], _pitch_edges_hz()[1:-1]])
-
-
-def _mix(block: Floats) -> Floats:
-    return block @ np.full(block.shape[1], 1 / block.shape[1], np.float32)
 
 
 def _spans(chunks: Iterable[Floats]) -> Iterator[Floats]:
@@ -129,6 +128,16 @@ def _window() -> Floats:
 
 
 @cache
+def _banks() -> list[tuple[slice, Floats]]:
+    """The filters in groups, each with only the bins that it covers: a third of the work."""
+    banks = []
+    for bank in np.hsplit(_filters(), [MEL_BANDS * 4 // 7, MEL_BANDS, MEL_BANDS + 48]):
+        covered = np.flatnonzero(bank.any(axis=1))
+        rows = slice(covered[0], covered[-1] + 1)
+        banks.append((rows, np.ascontiguousarray(bank[rows])))
+    return banks
+
+
 def _filters() -> Floats:
     """Triangles over the bins, never narrower than one bin, weighted to even out pink noise."""
     bin_hz = RATE / WINDOW

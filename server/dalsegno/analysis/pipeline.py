@@ -14,6 +14,7 @@ from dalsegno.analysis.grid import fit_grids
 from dalsegno.analysis.heads import PHRASE, SECTION
 from dalsegno.analysis.hearing import StructureEvidence, chance, hear_rhythm, hear_structure
 from dalsegno.analysis.metre import lay_bars, tempo_spans
+from dalsegno.analysis.presence import keep_heard
 from dalsegno.analysis.pulses import lay_pulses
 from dalsegno.analysis.result import Analysis, MetreSpan, TempoSpan
 from dalsegno.analysis.silence import Music, trim
@@ -78,7 +79,8 @@ def analyze_features(features: Features, model: Model) -> Analysis:
 
 def find(music: Music, rhythm_network: Network, structure_network: Network) -> Findings:
     rhythm = hear_rhythm(music.bands, rhythm_network)
-    runs = fit_grids(track_beats(rhythm), music.attacks, music.duration_s)
+    tracked = track_beats(rhythm)
+    runs = keep_heard(fit_grids(tracked, music.attacks, music.duration_s), tracked, rhythm.pulse)
     beats_s = np.concatenate([np.zeros(0), *(run.times_s for run in runs)])
     structure = hear_structure(
         music.bands, lay_pulses(beats_s, music.duration_s), structure_network

@@ -69,6 +69,27 @@ def render(
     )
 
 
+@corpus.command()
+@click.argument("cache", type=NEW_FOLDER)
+@click.argument("paths", type=click.Path(exists=True, path_type=Path), nargs=-1, required=True)
+@click.option("--model", type=FOLDER, help="The model that labels.  [default: the shipped one]")
+@click.option(
+    "--versions",
+    type=click.IntRange(1),
+    default=3,
+    show_default=True,
+    help="Examples of each track, at different speeds.",
+)
+@click.option("--jobs", type=click.IntRange(1), help="Processes.  [default: one a core]")
+def label(
+    cache: Path, paths: tuple[Path, ...], model: Path | None, versions: int, jobs: int | None
+) -> None:
+    """Add the recordings at PATHS to CACHE, labelled by a model where it is sure."""
+    with needs_train_extra():
+        from dalsegno_training.corpus.recordings import label_recordings
+    label_recordings(paths, cache, model, versions, jobs)
+
+
 @click.command()
 @click.argument("cache", type=FOLDER)
 @click.option("--run", type=NEW_FOLDER, required=True, help="Where checkpoints are kept.")
@@ -83,6 +104,7 @@ def render(
 @click.option("--only", type=click.Choice(list(PORTS)), help="Train one of the two networks.")
 @click.option("--from", "start_from", type=FOLDER, help="Start from this model's weights.")
 @click.option("--name", default="custom", show_default=True, help="The model's name in maps.")
+@click.option("--bfloat16", is_flag=True, help="Train in bfloat16, on hardware that has it.")
 @click.option("--seed", type=click.IntRange(0), default=0)
 def train(
     cache: Path,
@@ -92,14 +114,16 @@ def train(
     only: str | None,
     start_from: Path | None,
     name: str,
+    bfloat16: bool,
     seed: int,
 ) -> None:
     """Train the networks on CACHE. Run it again to carry on after a stop."""
     with needs_train_extra():
         from dalsegno_training.export import export_model
+        from dalsegno_training.fitting.loop import Budget
         from dalsegno_training.fitting.run import train_network
     for network in [only] if only else PORTS:
-        train_network(network, cache, run, minutes, start_from, seed)
+        train_network(network, cache, run, Budget(minutes, seed, bfloat16), start_from)
     if output is not None:
         difference = export_model(run, cache, output, name)
         click.echo(f"Wrote {output}. ONNX Runtime and torch agree within {difference:.1e}.")

@@ -17,7 +17,10 @@ from dalsegno.analysis.hearing import chance
 from dalsegno.analysis.pipeline import Findings, find
 from dalsegno.analysis.silence import trim
 from dalsegno.audio import open_audio
+from dalsegno.errors import CorpusError
+from dalsegno.fingerprint import file_sha256
 from dalsegno.model import Model, load_model
+from dalsegno.tracks import find_tracks
 from dalsegno_training.corpus.build import run_jobs
 from dalsegno_training.corpus.examples import Example, make_example
 from dalsegno_training.corpus.labels import BeatLabels, nearest, unlabelled
@@ -40,13 +43,17 @@ class Job:
 
 
 def label_recordings(
-    files: Sequence[Path], cache: Path, model: Path | None, versions: int, jobs: int | None
+    paths: Sequence[Path], cache: Path, model: Path | None, versions: int, jobs: int | None
 ) -> None:
     """Adds `versions` examples to the training folder for each file that has a sure grid."""
+    tracks, problems = find_tracks(paths, None)
+    if problems:
+        raise CorpusError("\n".join(problems.values()))
+    files = [track.audio_path for track in tracks]
     (cache / "train").mkdir(parents=True, exist_ok=True)
     work = [
-        Job(file, model, cache / "train" / f"recordings.{index}-{file.stem}", versions)
-        for index, file in enumerate(files)
+        Job(file, model, cache / "train" / f"recordings.{file_sha256(file)[:16]}", versions)
+        for file in files
     ]
     run_jobs(_label_file, work, jobs)
 

@@ -3,6 +3,7 @@
 import math
 import sys
 import time
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
@@ -33,13 +34,21 @@ class Task(Protocol):
         """Figures on the validation split."""
 
 
-def fit(network: nn.Module, task: Task, checkpoint: Path, minutes: float, seed: int = 0) -> None:
-    """Trains until `minutes` are spent, counting those that `checkpoint` already holds."""
+@dataclass(frozen=True)
+class Budget:
+    minutes: float
+    seed: int = 0
+    bfloat16: bool = False  # half as fast again where the processor has it, slower elsewhere
+
+
+def fit(network: nn.Module, task: Task, checkpoint: Path, budget: Budget) -> None:
+    """Trains until the budget is spent, counting what `checkpoint` already holds."""
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
     average = AveragedModel(
         network, multi_avg_fn=get_ema_multi_avg_fn(1 - 1 / AVERAGED_STEPS), use_buffers=True
     )
-    steps, spent_s, budget_s = 0, 0.0, minutes * 60
+    steps, spent_s, budget_s = 0, 0.0, budget.minutes * 60
+    device = next(network.parameters()).device.type
     if checkpoint.exists():
         state = torch.load(checkpoint, "cpu", weights_only=True)
         network.load_state_dict(state["network"])
@@ -47,7 +56,7 @@ def fit(network: nn.Module, task: Task, checkpoint: Path, minutes: float, seed: 
         average.n_averaged.fill_(1)
         optimiser.load_state_dict(state["optimiser"])
         steps, spent_s = state["steps"], state["spent_s"]
-    rng = np.random.default_rng([seed, steps])
+    rng = np.random.default_rng([budget.seed, steps])
     torch.manual_seed(int(rng.integers(2**31)))
 
     while spent_s < budget_s:
@@ -58,7 +67,8 @@ def fit(network: nn.Module, task: Task, checkpoint: Path, minutes: float, seed: 
         losses = []
         while spent_s < until_s:
             optimiser.param_groups[0]["lr"] = task.learning_rate * _schedule(spent_s / budget_s)
-            loss = task.loss(network, rng)
+            with torch.autocast(device, torch.bfloat16, enabled=budget.bfloat16):
+                loss = task.loss(network, rng)
             optimiser.zero_grad()
             torch.autograd.backward(loss)
             nn.utils.clip_grad_norm_(network.parameters(), 1.0)

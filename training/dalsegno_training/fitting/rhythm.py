@@ -36,8 +36,10 @@ def step_targets(example: Example) -> Floats:
     bpm = 60 / np.maximum(np.gradient(beats_s), 0.01)
     tempo = np.interp(np.log(bpm), np.log(TEMPO_CLASSES_BPM), np.arange(len(TEMPO_CLASSES_BPM)))
     pulse = labels["pulse"][row]
-    rows = [bell, bell * labels["downbeat"][row], known * pulse, pulse, known, tempo[row]]
-    return np.array(rows, np.float16)
+    # Unless it is taught otherwise, the network hears beats in the last note's decay.
+    weight = np.where(time_s > beats_s[-1] + 1, 0.2 * labels["rhythm_weight"][-1], known * pulse)
+    rows = [bell, bell * labels["downbeat"][row], weight, pulse, known, tempo[row]]
+    return np.array(rows, np.float32)
 
 
 class RhythmTask:
@@ -63,7 +65,7 @@ class RhythmTask:
             crops.append(bands[at : at + CROP_STEPS])
             wanted.append(targets[:, at : at + CROP_STEPS])
         fine, coarse = network(recolour(levels_of(torch.stack(crops))))
-        return _loss(fine, coarse, torch.stack(wanted).float())
+        return _loss(fine.float(), coarse.float(), torch.stack(wanted))
 
     def validate(self, network: nn.Module) -> dict[str, float]:
         by_set = defaultdict(list)
@@ -72,7 +74,7 @@ class RhythmTask:
         figures = {}
         for name, items in by_set.items():
             steps = min(len(bands) for bands, _ in items) // COARSE * COARSE
-            targets = torch.stack([targets[:, :steps] for _, targets in items]).float()
+            targets = torch.stack([targets[:, :steps] for _, targets in items])
             fine, _ = network(levels_of(torch.stack([bands[:steps] for bands, _ in items])))
             for row, label in ((BEAT, "beats"), (DOWNBEAT, "bars")):
                 found = fine[:, row].sigmoid() * (targets[:, WEIGHT] > 0)
@@ -97,5 +99,6 @@ def _loss(fine: Tensor, coarse: Tensor, targets: Tensor) -> Tensor:
     )
     classes = torch.arange(len(TEMPO_CLASSES_BPM), device=fine.device)[:, None]
     spread = (-0.5 * ((classes - slow[:, TEMPO, None]) / 0.7) ** 2).softmax(1)
-    tempo = functional.cross_entropy(coarse[:, 1:], spread, reduction="none") * slow[:, WEIGHT]
+    tempo = functional.cross_entropy(coarse[:, 1:], spread, reduction="none")
+    tempo = tempo * slow[:, PULSE] * slow[:, PULSE_WEIGHT]
     return 2 * events + 0.15 * pulse + 0.05 * tempo.mean()

@@ -14,7 +14,7 @@ from dalsegno.analysis.segments import segment_edges
 from dalsegno.analysis.silence import Music
 from dalsegno.arrays import Floats
 from dalsegno.errors import CorpusError
-from dalsegno.model import FORMAT_VERSION, LevelSettings, Network, Settings
+from dalsegno.model import LevelSettings, Network
 from dalsegno_training.corpus.examples import LEVELS_PER_UNIT, Example
 from dalsegno_training.corpus.labels import BeatLabels, nearest
 
@@ -52,7 +52,8 @@ def music_of(example: Example) -> Music:
     return Music(0.0, len(bands) / STEPS_PER_S, bands, attacks=np.zeros(1))
 
 
-def fit_settings(name: str, cache: Path, rhythm: Network, structure: Network) -> Settings:
+def fit_settings(cache: Path, rhythm: Network, structure: Network) -> dict[str, LevelSettings]:
+    """The settings for phrases and for sections."""
     fits = {level: [_Regression() for _ in range(3)] for level in ("phrase", "section")}
     for path in sorted([*cache.glob("validation/*.npz"), *cache.glob("tuning/*.npz")]):
         example = Example.load(path)
@@ -64,8 +65,7 @@ def fit_settings(name: str, cache: Path, rhythm: Network, structure: Network) ->
     for level, regressions in fits.items():
         if not regressions[0].inputs:
             raise CorpusError(f"{cache}: no validation piece has {level} labels to fit to.")
-    levels = {level: LevelSettings(*(fit.solve() for fit in each)) for level, each in fits.items()}
-    return Settings(FORMAT_VERSION, name, **levels)
+    return {level: LevelSettings(*(fit.solve() for fit in each)) for level, each in fits.items()}
 
 
 def _observe(

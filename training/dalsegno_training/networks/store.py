@@ -24,8 +24,9 @@ def best_device() -> torch.device:
 
 
 def save_networks(networks: dict[str, nn.Module], folder: Path) -> None:
+    """Matrices and kernels, which are nearly all of it, are kept in half precision."""
     arrays = {
-        f"{name}/{key}": value.cpu().numpy()
+        f"{name}/{key}": (value.half() if value.dim() > 1 else value).cpu().numpy()
         for name, network in networks.items()
         for key, value in network.state_dict().items()
     }

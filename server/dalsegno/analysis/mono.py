@@ -1,0 +1,30 @@
+"""Any number of channels to one, without letting a channel of inverted polarity cancel another."""
+
+import numpy as np
+
+from dalsegno.arrays import Floats
+
+# Wide mixes are uncorrelated at worst. Below this, a channel is another one upside down.
+INVERTED_CORRELATION = -0.6
+# Polarity is judged on every so many frames. A prime does not fall in step with a tone.
+STRIDE = 53
+
+
+class Mixer:
+    """Judges polarity on all the audio so far, so that it settles and then stays."""
+
+    def __init__(self) -> None:
+        self._products: Floats = np.zeros((1, 1))
+
+    def mix(self, block: Floats) -> Floats:
+        """From float32 (frames, channels) to (frames,)."""
+        if block.shape[1] == 1:
+            return block[:, 0]
+        sample = block[::STRIDE] - block[::STRIDE].mean(axis=0, dtype=np.float64)
+        self._products = self._products + sample.T @ sample
+        powers = self._products.diagonal()
+        loudest = powers.argmax()
+        limits = INVERTED_CORRELATION * np.sqrt(powers * powers[loudest])
+        signs = np.where(self._products[loudest] < limits, -1, 1)
+        # The first channel keeps its sign, whichever is the loudest.
+        return np.asarray(block @ (signs * signs[0] / len(signs)).astype(np.float32))
