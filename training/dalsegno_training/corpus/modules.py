@@ -23,7 +23,11 @@ PHRASE_BEATS = 16
 
 def render_module(path: Path) -> Floats:
     """Subsong 0, once through, as float32 mono at `MODULE_RATE`."""
-    library, data = _library(), path.read_bytes()
+    library = _library()
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise CorpusError(f"{path}: cannot be read ({error.strerror}).") from error
     module = library.openmpt_module_create_from_memory2(data, len(data), *[None] * 7)
     if not module:
         raise CorpusError(f"{path}: libopenmpt cannot read this as a tracker module.")

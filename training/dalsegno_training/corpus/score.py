@@ -43,7 +43,9 @@ def read_score(path: Path) -> Score:
         midi = mido.MidiFile(path, clip=True)
     except (OSError, EOFError, ValueError, mido.KeySignatureError) as error:
         raise CorpusError(f"{path}: not a MIDI file that can be read ({error}).") from error
-    events = []
+    if midi.ticks_per_beat <= 0:
+        raise CorpusError(f"{path}: not timed in beats. Export it with ticks to the quarter note.")
+    events: list[tuple[float, Any]] = []
     for track in midi.tracks:
         ticks = np.cumsum([message.time for message in track]) / midi.ticks_per_beat
         events += zip(ticks.tolist(), track, strict=True)
@@ -69,15 +71,18 @@ def _play_through(events: list[tuple[float, Any]]) -> tuple[Table, Table]:
     controls = []
     programs, pedalled = [0] * 16, [False] * 16
     sounding: dict[tuple[int, int], list[float]] = {}
-    held: list[list[list[float]]] = [[] for _ in range(16)]
+    held: list[dict[int, list[float]]] = [{} for _ in range(16)]
     for at, message in events:
         channel = getattr(message, "channel", 0)
         if message.type in ("note_on", "note_off"):
             if note := sounding.pop((channel, message.note), None):
                 note[1] = at
                 if pedalled[channel]:
-                    held[channel].append(note)
+                    held[channel][message.note] = note
             if message.type == "note_on" and message.velocity:
+                # Left to ring, a note of this pitch would end the new one when the pedal lifts.
+                if note := held[channel].pop(message.note, None):
+                    note[1] = at
                 notes.append(
                     [at, at + 1, channel, message.note, message.velocity, programs[channel]]
                 )
@@ -91,7 +96,7 @@ def _play_through(events: list[tuple[float, Any]]) -> tuple[Table, Table]:
         elif message.is_cc(PEDAL):
             pedalled[channel] = message.value >= 64
             while held[channel] and not pedalled[channel]:
-                held[channel].pop()[1] = at
+                held[channel].popitem()[1][1] = at
     return np.array([tuple(note) for note in notes], NOTE), np.array(controls, CONTROL)
 
 
@@ -100,7 +105,7 @@ def _grid(events: list[tuple[float, Any]], end: float) -> tuple[Floats, Floats]:
     metres = [(0.0, 4, 4)]
     metres += [(at, m.numerator, m.denominator) for at, m in events if m.type == "time_signature"]
     beats, downbeats = [], []
-    stops = [at for at, _, _ in metres[1:]] + [end]
+    stops = [min(at, end) for at, _, _ in metres[1:]] + [end]
     for (start, count, unit), stop in zip(metres, stops, strict=True):
         group = 3 if unit == 8 and count % 3 == 0 else 1
         beats.append(np.arange(start, stop - 1e-6, 4 / unit * group))

@@ -23,8 +23,17 @@ NOTE_OFF, CONTROL, NOTE_ON = range(3)
 
 def play(notes: Table, controls: Table, soundfont: Path, duration_s: float) -> Floats:
     """Float32 mono at the features' rate, dry."""
-    fluid, synth = _library(), _synth(soundfont)
-    fluid.fluid_synth_system_reset(synth)
+    _keep_loaded(soundfont)
+    # A reset leaves the last piece's notes dying away, so each piece gets a synth of its own.
+    synth = _new_synth(soundfont)
+    try:
+        return _render(synth, notes, controls, duration_s)
+    finally:
+        _library().delete_fluid_synth(synth)
+
+
+def _render(synth: int, notes: Table, controls: Table, duration_s: float) -> Floats:
+    fluid = _library()
     fluid.fluid_synth_set_interp_method(synth, -1, LINEAR_INTERPOLATION)
     blocks = int(duration_s * RATE / BLOCK) + 1
     out = np.zeros((2, blocks * BLOCK), np.float32)
@@ -74,20 +83,32 @@ def _events(notes: Table, controls: Table, blocks: int) -> list[list[int]]:
 
 
 @cache
-def _synth(soundfont: Path) -> int:
+def _keep_loaded(soundfont: Path) -> int:
+    """fluidsynth shares a soundfont's samples among synths for as long as one of them lives."""
+    return _new_synth(soundfont)
+
+
+def _new_synth(soundfont: Path) -> int:
+    fluid = _library()
+    synth: int = fluid.new_fluid_synth(_settings())
+    if fluid.fluid_synth_sfload(synth, bytes(soundfont), 1) < 0:
+        fluid.delete_fluid_synth(synth)
+        raise CorpusError(f"{soundfont}: fluidsynth cannot load this as a soundfont.")
+    return synth
+
+
+@cache
+def _settings() -> int:
     fluid = _library()
     # Its warnings, about presets that a soundfont lacks, would drown the progress bar.
     for level in (2, 3, 4):
         fluid.fluid_set_log_function(level, None, None)
-    settings = fluid.new_fluid_settings()
+    settings: int = fluid.new_fluid_settings()
     fluid.fluid_settings_setnum(settings, b"synth.sample-rate", RATE)
     fluid.fluid_settings_setint(settings, b"synth.polyphony", POLYPHONY)
     for name in (b"reverb.active", b"chorus.active", b"threadsafe-api", b"lock-memory"):
         fluid.fluid_settings_setint(settings, b"synth." + name, 0)
-    synth: int = fluid.new_fluid_synth(settings)
-    if fluid.fluid_synth_sfload(synth, bytes(soundfont), 1) < 0:
-        raise CorpusError(f"{soundfont}: fluidsynth cannot load this as a soundfont.")
-    return synth
+    return settings
 
 
 @cache
@@ -104,9 +125,9 @@ def _library() -> ctypes.CDLL:
             "fluid_settings_setnum": (c_int, [c_void_p, c_char_p, c_double]),
             "fluid_settings_setint": (c_int, [c_void_p, c_char_p, c_int]),
             "new_fluid_synth": (c_void_p, [c_void_p]),
+            "delete_fluid_synth": (None, [c_void_p]),
             "fluid_synth_sfload": (c_int, [c_void_p, c_char_p, c_int]),
             "fluid_synth_write_float": (c_int, [c_void_p, c_int] + [c_void_p, c_int, c_int] * 2),
-            "fluid_synth_system_reset": of_synth(0),
             "fluid_synth_set_interp_method": of_synth(2),
             "fluid_synth_program_change": of_synth(2),
             "fluid_synth_noteoff": of_synth(2),
