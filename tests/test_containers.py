@@ -28,6 +28,20 @@ def without_gapless_header(mp3):
     return mp3[mp3.index(mp3[:2], tag + 156) :], packets
 
 
+def flagged_as_last(page):
+    """The Ogg page with its end-of-stream flag set, and its checksum made right again."""
+    page = bytearray(page)
+    page[5] |= 0x04
+    page[22:26] = bytes(4)
+    crc = 0
+    for byte in page:
+        crc ^= byte << 24
+        for _ in range(8):
+            crc = crc << 1 ^ (0x1_04C1_1DB7 if crc >> 31 else 0)
+    page[22:26] = crc.to_bytes(4, "little")
+    return bytes(page)
+
+
 @pytest.mark.parametrize(("sample_rate", "packet_frames"), [(44100, 1152), (22050, 576)])
 def test_an_mp3_without_a_gapless_header_is_read_whole_but_not_when_cut(
     tmp_path, jingle, sample_rate, packet_frames
@@ -58,6 +72,20 @@ def test_an_ogg_cut_between_pages_is_refused(tmp_path, jingle):
     ogg = encode(tmp_path / "a.ogg", jingle[:100_000])
     with pytest.raises(AudioError, match="cut short"):
         count_frames(tmp_path / "a.ogg", ogg[: ogg.rindex(b"OggS")])
+
+
+@pytest.mark.parametrize("further_pages", [1, 2])
+def test_an_ogg_that_goes_on_after_its_last_page_is_read_up_to_that_page(
+    tmp_path, jingle, further_pages
+):
+    ogg = encode(tmp_path / "a.ogg", jingle[:200_000])
+    pages = [b"OggS" + rest for rest in ogg.split(b"OggS")[1:]]
+    assert flagged_as_last(pages[-1]) == pages[-1]
+    end = len(pages) - 1 - further_pages
+    pages[end:] = map(flagged_as_last, pages[end:])
+    frames_by_then = int.from_bytes(pages[end][6:14], "little")
+    assert 0 < frames_by_then < 200_000
+    assert count_frames(tmp_path / "a.ogg", b"".join(pages)) == frames_by_then
 
 
 def test_a_tag_after_an_ogg_is_harmless(tmp_path, jingle):
