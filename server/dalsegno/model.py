@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import Annotated
 
 import msgspec
 
@@ -14,6 +15,7 @@ from dalsegno.errors import ModelError
 
 SHIPPED = Path(__file__).with_name("weights")
 SETTINGS_FILE = "model.json"
+WEIGHTS_FILE = "weights.npz"
 FORMAT_VERSION = 1
 # Each network's inputs and outputs, in order. Axis 0 of every one is the batch.
 PORTS = {
@@ -32,15 +34,18 @@ Network = Callable[..., list[Floats]]
 class LevelSettings(msgspec.Struct, frozen=True):
     """Logistic regressions for phrases or for sections, each with its intercept last."""
 
-    confidence: list[float]  # from a boundary's evidence to the chance that it is right
-    same_label: list[float]  # from two segments' likenesses to the chance that they share a label
-    same_label_far: list[float]  # the same, for segments that the network did not hear together
+    # From a boundary's evidence to the chance that it is right.
+    confidence: Annotated[list[float], msgspec.Meta(min_length=4, max_length=4)]
+    # From two segments' likenesses to the chance that they share a label.
+    same_label: Annotated[list[float], msgspec.Meta(min_length=23, max_length=23)]
+    # The same, for segments that the network did not hear together.
+    same_label_far: Annotated[list[float], msgspec.Meta(min_length=21, max_length=21)]
 
 
 class Settings(msgspec.Struct, frozen=True):
     version: int
     name: str
-    sha256: dict[str, str]  # of each network's ONNX file
+    sha256: dict[str, str]  # of each of the folder's other files
     phrase: LevelSettings
     section: LevelSettings
 
@@ -66,7 +71,8 @@ def model_identity(folder: Path | None = None) -> str:
 
 
 def network_hashes(folder: Path) -> dict[str, str]:
-    return {name: hashlib.sha256(_read(folder / f"{name}.onnx")).hexdigest() for name in PORTS}
+    files = [*(f"{name}.onnx" for name in PORTS), WEIGHTS_FILE]
+    return {file: hashlib.sha256(_read(folder / file)).hexdigest() for file in files}
 
 
 @cache

@@ -17,7 +17,7 @@ from dalsegno.atomic import write_atomically
 from dalsegno.errors import ModelError
 from dalsegno.model import FORMAT_VERSION, PORTS, SETTINGS_FILE, Settings, network_hashes
 from dalsegno_training.fitting.settings import fit_settings
-from dalsegno_training.networks.store import NETWORKS, load_networks, save_networks
+from dalsegno_training.networks.store import NETWORKS, load_networks, read_checkpoint, save_networks
 
 TRACED_LENGTH = 70
 # A length that the tracer baked in would show at these.
@@ -85,13 +85,13 @@ def _averaged(run: Path, name: str) -> nn.Module:
     if not checkpoint.exists():
         raise ModelError(f"{checkpoint}: no such checkpoint. Train the {name} network first.")
     network = NETWORKS[name]()
-    network.load_state_dict(torch.load(checkpoint, "cpu", weights_only=True)["average"])
+    network.load_state_dict(read_checkpoint(checkpoint)["average"])
     return network.eval()
 
 
 def _inputs(name: str, length: int) -> tuple[Tensor, ...]:
     generator = torch.Generator().manual_seed(length)
-    shapes = {
+    shapes: dict[str, list[tuple[int, ...]]] = {
         "rhythm": [(1, length * COARSE, BANDS)],
         "structure": [(1, length, SLOTS, BANDS), (1, length)],
     }

@@ -113,6 +113,7 @@ def _votes(beats: TrackedBeats, line: Line, times_s: Floats, strengths: Floats) 
     on_quarter = np.abs(Line(line.origin_s, line.period_s / 4).error_s(times_s)) < AGREEMENT_S / 3
     # A beat at another tempo falls on a quarter now and then; syncopation stays there.
     syncopated = on_quarter & np.roll(on_quarter, 1) & np.roll(on_quarter, -1)
+    syncopated &= np.gradient(times_s) < 1.3 * line.period_s
     benefit = np.where(syncopated, SYNCOPATION_BENEFIT, BENEFIT)
     against = 2 * (strengths - beats.strength_at(times_s - errors_s) - benefit)
     return np.where(np.abs(errors_s) < AGREEMENT_S, strengths, -np.maximum(against, -0.2))

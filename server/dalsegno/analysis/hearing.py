@@ -61,7 +61,7 @@ def chance(logits: Floats) -> Floats:
 
 
 def _windows(length: int, size: int, margin: int, grain: int) -> Iterator[tuple[slice, slice]]:
-    """What to hear, and which part of that to keep. The kept parts tile, on multiples of `grain`."""
+    """What to hear, and which part of that to keep. Kept parts tile, on multiples of `grain`."""
     count = 1 if length <= size else -(-length // (size - 2 * margin))
     cuts = [length * index // count // grain * grain for index in range(count)]
     for start, stop in zip(cuts, [*cuts[1:], length], strict=True):

@@ -49,7 +49,7 @@ def aligned_likeness(view: Floats, edges: Ints) -> Floats:
         power = np.take_along_axis(power, shared, axis=1)
         flat = laid.reshape(len(laid), -1)
         cosines.append(flat @ flat.T / np.sqrt(power * power.T + 1e-6))
-    return np.maximum(*cosines)
+    return np.asarray(np.maximum(*cosines))
 
 
 def _against_best(likeness: Floats) -> Floats:

@@ -45,7 +45,8 @@ def refit(line: Line, times_s: Floats, strengths: Floats, scale_s: float = BEAT_
         centre = weights @ counts
         spread = (counts - centre) * weights
         slope_s = spread @ errors_s / (spread @ (counts - centre) + 1e-9)
-        line = Line(line.origin_s + weights @ errors_s - slope_s * centre, line.period_s + slope_s)
+        shift_s = weights @ errors_s - slope_s * centre
+        line = Line(float(line.origin_s + shift_s), float(line.period_s + slope_s))
     return line
 
 

@@ -45,32 +45,23 @@ def analyze_blocks(blocks: Iterable[Floats], sample_rate: int, model: Model) -> 
 
 def analyze_features(features: Features, model: Model) -> Analysis:
     music = trim(features)
-    silence = (
-        segments.silent_phrase(features.duration_s),
-        segments.silent_section(features.duration_s),
-    )
+    no_phrase = segments.silent_phrase(features.duration_s)
+    no_section = segments.silent_section(features.duration_s)
     if music is None:
         none = np.zeros(0)
-        return Analysis(
-            features.frames, none, none, [], [], [silence[0]], [silence[1]], none, none, none
-        )
+        return Analysis(features.frames, none, none, [], [], [no_phrase], [no_section], *[none] * 3)
     found = find(music, model.rhythm, model.structure)
     structure, edges_s = found.structure, found.edges_s + music.start_s
     phrases = segments.make_phrases(structure, found.phrases, edges_s, model.settings.phrase)
     sections = segments.make_sections(structure, found.sections, edges_s, model.settings.section)
-
-    def in_file(span: Span) -> Span:
-        end_s = min(span.end_s + music.start_s, features.duration_s)
-        return replace(span, start_s=span.start_s + music.start_s, end_s=end_s)
-
     return Analysis(
         frames=features.frames,
         beats_s=found.beats_s + music.start_s,
         bars_s=found.bars_s + music.start_s,
-        tempo=[in_file(span) for span in found.tempo],
-        metre=[in_file(span) for span in found.metre],
-        phrases=segments.fill_ends(phrases, silence[0]),
-        sections=segments.fill_ends(sections, silence[1]),
+        tempo=[_in_file(span, music) for span in found.tempo],
+        metre=[_in_file(span, music) for span in found.metre],
+        phrases=segments.fill_ends(phrases, no_phrase),
+        sections=segments.fill_ends(sections, no_section),
         curve_s=structure.edges_s[:-1] + music.start_s,
         phrase_curve=chance(structure.logits[:, PHRASE]),
         section_curve=chance(structure.logits[:, SECTION]),
@@ -91,3 +82,8 @@ def find(music: Music, rhythm_network: Network, structure_network: Network) -> F
     return Findings(
         beats_s, bars_s, tempo_spans(runs), metre, structure, phrases, sections, edges_s
     )
+
+
+def _in_file(span: Span, music: Music) -> Span:
+    end_s = min(span.end_s, music.duration_s)
+    return replace(span, start_s=span.start_s + music.start_s, end_s=end_s + music.start_s)

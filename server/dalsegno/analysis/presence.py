@@ -38,7 +38,7 @@ def keep_heard(runs: list[BeatRun], beats: TrackedBeats, pulse_logits: Floats) -
     kept = []
     for run in runs:
         heard = np.flatnonzero(has_beat.take(_coarse(run.times_s), mode="clip"))
-        gaps = np.flatnonzero(np.diff(heard) > 1) + 1 if run.period_s is None else []
+        gaps = np.flatnonzero((np.diff(heard) > 1) & (run.period_s is None)) + 1
         parts = [part for part in np.split(heard, gaps) if len(part)]
         kept += [replace(run, times_s=run.times_s[part[0] : part[-1] + 1]) for part in parts]
     return kept if sum(len(run.times_s) for run in kept) >= FEWEST_BEATS else []

@@ -19,8 +19,9 @@ PERIODICITY_WEIGHT = 4.0
 NEIGHBOURHOOD_WEIGHT, NEIGHBOURHOOD_HOPS = 0.5, 121
 # The cost of drifting by an octave in small steps, and the most that any one change costs.
 DRIFT_COST, CHANGE_COST = 40.0, 9.0
-# Doubling or halving is far more often the network's change of mind than the composer's.
-OCTAVE_COST = 40.0
+# A change by one of these ratios is far more often the network's change of mind about which notes
+# are the beat than the composer's about the tempo.
+RELATED_COSTS = {4 / 3: 25.0, 3 / 2: 25.0, 2: 60.0, 3: 60.0}
 
 
 def beat_periods(evidence: RhythmEvidence) -> Floats:
@@ -65,4 +66,6 @@ def _spread() -> Floats:
 def _moves() -> Floats:
     octaves = np.abs(np.log2(TEMPOS_BPM[:, None] / TEMPOS_BPM))
     costs = np.minimum(DRIFT_COST * octaves, CHANGE_COST)
-    return -np.where(octaves > 0.85, OCTAVE_COST, costs)
+    for ratio, cost in RELATED_COSTS.items():
+        costs[np.abs(octaves - np.log2(ratio)) < 0.07] = cost
+    return np.asarray(-costs)

@@ -29,7 +29,7 @@ NEW_METRE_SHARE = 0.2
 def rearrange(labels: BeatLabels, rng: Generator) -> tuple[Ints, BeatLabels]:
     """For each beat of a new version, the source beat that it plays and its labels."""
     starts = np.flatnonzero(labels["section"] == 1)
-    parts = np.split(np.arange(len(labels)), starts[starts > 0])
+    parts: list[Ints] = [*np.split(np.arange(len(labels)), starts[starts > 0])]
     if len(parts) > 2:
         form = FORMS[rng.choice(len(FORMS), p=FORM_SHARES)]
         parts = form(parts, labels, rng)

@@ -100,7 +100,7 @@ def _version_jobs(
         rng = np.random.default_rng([seed, 1])
         name = str(rng.choice(list(sets), p=shares / shares.sum()))
         piece = sets[name][rng.integers(len(sets[name]))]
-        soundfont = soundfonts[rng.integers(len(soundfonts))]
+        soundfont = soundfonts[int(rng.integers(len(soundfonts)))]
         yield Job(piece, soundfont, seed, folder / f"{name}.{piece.name}.{seed}.npz")
 
 

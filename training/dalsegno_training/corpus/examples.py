@@ -59,8 +59,9 @@ def _mistrack(beats_s: Floats, rng: Generator) -> Floats:
     else:
         places = np.arange(count)
     found_s = np.interp(places[places <= count - 1], np.arange(count), beats_s)
-    return np.maximum(found_s + rng.normal(0, rng.choice([0, 0.01]), len(found_s)), 0)
+    found_s += rng.normal(0, rng.choice([0, 0.01]), len(found_s))
+    return np.asarray(found_s.clip(0))
 
 
 def _quantise(levels: Floats) -> NDArray[np.uint8]:
-    return np.clip(levels * LEVELS_PER_UNIT + 0.5, 0, 255).astype(np.uint8)
+    return np.asarray(np.clip(levels * LEVELS_PER_UNIT + 0.5, 0, 255), np.uint8)

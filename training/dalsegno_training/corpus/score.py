@@ -107,7 +107,7 @@ def _grid(events: list[tuple[float, Any]], end: float) -> tuple[Floats, Floats]:
     beats, downbeats = [], []
     stops = [min(at, end) for at, _, _ in metres[1:]] + [end]
     for (start, count, unit), stop in zip(metres, stops, strict=True):
-        group = 3 if unit == 8 and count % 3 == 0 else 1
+        group = 3 if unit == 8 and count in (6, 9, 12) else 1
         beats.append(np.arange(start, stop - 1e-6, 4 / unit * group))
         downbeats.append(beats[-1][:: max(1, count // group)])
     return np.concatenate(beats), np.concatenate(downbeats)

@@ -30,7 +30,7 @@ def produce(samples: Floats, rng: Generator) -> Floats:
         samples = np.tanh(samples / rng.uniform(1, 4))
     if rng.random() < 0.2:
         samples += texture(len(samples), rng) * samples.std() * 10 ** rng.uniform(-2.2, -0.7)
-    return samples.astype(np.float32)
+    return np.asarray(samples, np.float32)
 
 
 def texture(frames: int, rng: Generator) -> Floats:

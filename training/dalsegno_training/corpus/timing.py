@@ -32,7 +32,7 @@ def lay_out(labels: BeatLabels, beat_s: Floats, rng: Generator) -> Floats:
     slower = np.exp(rng.uniform(-0.2, 1.5) + rng.normal(0, 0.35, (free.sum(), 1)))
     parts_s[free] *= slower * np.exp(rng.normal(0, spread, (free.sum(), PARTS)) - spread**2 / 2)
     lead_in_s = 0 if rng.random() < 0.5 else rng.uniform(0, 1.5)
-    return np.append(0, np.cumsum(parts_s)) + lead_in_s
+    return np.cumsum(np.append(lead_in_s, parts_s))
 
 
 def _rubato(labels: BeatLabels, rng: Generator) -> Floats:

@@ -13,6 +13,8 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
+from dalsegno_training.networks.store import read_checkpoint
+
 WARM_UP_SHARE = 0.03
 WEIGHT_DECAY = 0.05
 # The weights that are kept average over about this many steps.
@@ -44,13 +46,12 @@ class Budget:
 def fit(network: nn.Module, task: Task, checkpoint: Path, budget: Budget) -> None:
     """Trains until the budget is spent, counting what `checkpoint` already holds."""
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
-    average = AveragedModel(
-        network, multi_avg_fn=get_ema_multi_avg_fn(1 - 1 / AVERAGED_STEPS), use_buffers=True
-    )
+    blend = get_ema_multi_avg_fn(1 - 1 / AVERAGED_STEPS)  # type: ignore[no-untyped-call]
+    average = AveragedModel(network, multi_avg_fn=blend, use_buffers=True)
     steps, spent_s, budget_s = 0, 0.0, budget.minutes * 60
     device = next(network.parameters()).device.type
     if checkpoint.exists():
-        state = torch.load(checkpoint, "cpu", weights_only=True)
+        state = read_checkpoint(checkpoint)
         network.load_state_dict(state["network"])
         average.module.load_state_dict(state["average"])
         average.n_averaged.fill_(1)

@@ -60,7 +60,7 @@ class RhythmTask:
         for index in rng.integers(len(self._train.items), size=self._batch):
             bands, targets = self._train.items[index]
             # Starts and ends of tracks are seen as often as any other moment.
-            at = rng.integers(-CROP_STEPS // 2, len(bands) - CROP_STEPS // 2)
+            at = int(rng.integers(-CROP_STEPS // 2, len(bands) - CROP_STEPS // 2))
             at = min(max(at, 0), len(bands) - CROP_STEPS)
             crops.append(bands[at : at + CROP_STEPS])
             wanted.append(targets[:, at : at + CROP_STEPS])

@@ -65,7 +65,7 @@ class StructureTask:
     def loss(self, network: nn.Module, rng: Generator) -> Tensor:
         # Tracks of like length share a batch, so that little is cut and nothing is padded.
         pool = min(len(self._by_length), max(2 * self._batch, len(self._by_length) // 25))
-        first = rng.integers(-pool // 2, len(self._by_length) - pool // 2)
+        first = int(rng.integers(-pool // 2, len(self._by_length) - pool // 2))
         first = min(max(first, 0), len(self._by_length) - pool)
         items = [self._by_length[first + index] for index in rng.integers(pool, size=self._batch)]
         # Few distinct lengths let the convolution library reuse its plans.

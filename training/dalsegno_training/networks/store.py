@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from pickle import UnpicklingError
+from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
@@ -9,6 +11,7 @@ import torch
 from torch import nn
 
 from dalsegno.errors import ModelError
+from dalsegno.model import WEIGHTS_FILE
 from dalsegno_training.networks.rhythm import RhythmNetwork
 from dalsegno_training.networks.structure import StructureNetwork
 
@@ -16,11 +19,19 @@ NETWORKS: dict[str, Callable[[], nn.Module]] = {
     "rhythm": RhythmNetwork,
     "structure": StructureNetwork,
 }
-WEIGHTS_FILE = "weights.npz"
 
 
 def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def read_checkpoint(path: Path) -> dict[str, Any]:
+    try:
+        return dict(torch.load(path, "cpu", weights_only=True))
+    except (OSError, EOFError, RuntimeError, UnpicklingError) as error:
+        raise ModelError(
+            f"{path}: not a checkpoint, or damaged. Delete it to start again."
+        ) from error
 
 
 def save_networks(networks: dict[str, nn.Module], folder: Path) -> None:
@@ -42,7 +53,7 @@ def load_networks(folder: Path) -> dict[str, nn.Module]:
                 network.load_state_dict(
                     {key: torch.tensor(arrays[f"{name}/{key}"]) for key in keys}
                 )
-    except (OSError, ValueError, KeyError, RuntimeError, BadZipFile) as error:
+    except (OSError, EOFError, ValueError, KeyError, RuntimeError, BadZipFile) as error:
         raise ModelError(
             f"{folder / WEIGHTS_FILE}: cannot be read as weights ({error})."
         ) from error

@@ -100,7 +100,9 @@ class StructureNetwork(nn.Module):
     def _ask_repeats(self, pairs: Tensor, first: Tensor) -> Tensor:
         """What the first BiLSTM made of the other places where the same music is heard."""
         weights = functional.softmax(_skew(self.attention(pairs) * 4, -1), 3)
-        values = self.values(first).reshape(first.shape[0], -1, HEADS, VALUE).transpose(1, 2)
+        values: Tensor = (
+            self.values(first).reshape(first.shape[0], -1, HEADS, VALUE).transpose(1, 2)
+        )
         return (weights @ values).transpose(1, 2).flatten(2)
 
 
