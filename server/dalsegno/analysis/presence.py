@@ -12,9 +12,9 @@ from dalsegno.analysis.viterbi import best_path
 from dalsegno.arrays import Floats, Ints
 
 # The network's logit above which music has a beat. Higher invents fewer bars and misses more.
-THRESHOLD = 0.0
+THRESHOLD = 1.5
 # A long grid that the notes keep to is proof that the network cannot give: it hears only seconds.
-GRID_BONUS, LONG_GRID_BEATS = 8.0, 96
+GRID_BONUS, LONG_GRID_BEATS = 14.0, 96
 # The strength of beats that a grid finds by chance.
 CHANCE_STRENGTH = 0.15
 # What it costs to start or stop the beat, in coarse steps of clear evidence.

@@ -15,13 +15,14 @@ TEMPOS_BPM = np.geomspace(42, 250, 120)
 WINDOW_STEPS, HOP_STEPS = 256, 4 * COARSE
 # How far the autocorrelation counts against the network's own guess.
 PERIODICITY_WEIGHT = 4.0
-# How far the guess for the minutes around counts: it holds a track at one metrical level.
-NEIGHBOURHOOD_WEIGHT, NEIGHBOURHOOD_HOPS = 0.5, 121
+# Where the network cannot tell a tempo from its half or double, game music is nearer this.
+USUAL_BPM, UNUSUAL_COST = 125.0, 1.0
 # The cost of drifting by an octave in small steps, and the most that any one change costs.
 DRIFT_COST, CHANGE_COST = 40.0, 9.0
-# A change by one of these ratios is far more often the network's change of mind about which notes
-# are the beat than the composer's about the tempo.
-RELATED_COSTS = {4 / 3: 25.0, 3 / 2: 25.0, 2: 60.0, 3: 60.0}
+# Two tempos in one of these ratios are far more often the network's change of mind about which
+# notes are the beat than the composer's about the tempo. Each hop pays for the rivals around it.
+RIVAL_COSTS = {4 / 3: 4.0, 3 / 2: 4.0, 2: 8.0, 3: 8.0}
+NEIGHBOURHOOD_HOPS = 120
 
 
 def beat_periods(evidence: RhythmEvidence) -> Floats:
@@ -31,15 +32,26 @@ def beat_periods(evidence: RhythmEvidence) -> Floats:
     guesses = np.exp(evidence.tempo - evidence.tempo.max(axis=1, keepdims=True))
     guesses /= guesses.sum(axis=1, keepdims=True)
     near = np.arange(hops)[:, None] * (HOP_STEPS // COARSE) + np.arange(-2, 2)
-    guesses = guesses[np.clip(near, 0, len(guesses) - 1)].mean(axis=1) @ _spread()
-    sums = np.cumsum(np.vstack([guesses[:1] * 0, guesses]), axis=0)
-    low, high = (np.clip(np.arange(hops) + side * NEIGHBOURHOOD_HOPS, 0, hops) for side in (-1, 1))
-    around = (sums[high] - sums[low]) / (high - low)[:, None]
-    scores = np.log(guesses + 0.005) + NEIGHBOURHOOD_WEIGHT * np.log(around + 0.01)
-    scores += PERIODICITY_WEIGHT * _periodicity(beat)
-    bpm = TEMPOS_BPM[best_path(scores, _moves())]
+    guesses = guesses.take(near, axis=0, mode="clip").mean(axis=1) @ _spread()
+    scores = np.log(guesses + 0.005) + PERIODICITY_WEIGHT * _periodicity(beat)
+    scores -= UNUSUAL_COST * np.log2(TEMPOS_BPM / USUAL_BPM) ** 2
+    moves = -np.minimum(DRIFT_COST * _octaves_apart(), CHANGE_COST)
+    path = best_path(scores, moves)
+    for _ in range(2):
+        rivalry = _around(_rival_costs()[path])
+        if not rivalry[np.arange(hops), path].any():
+            break
+        path = best_path(scores - rivalry, moves)
     hop = np.minimum((np.arange(len(beat)) + HOP_STEPS // 2) // HOP_STEPS, hops - 1)
-    return np.asarray(60 * STEPS_PER_S / bpm[hop])
+    return np.asarray(60 * STEPS_PER_S / TEMPOS_BPM[path[hop]])
+
+
+def _around(rows: Floats) -> Floats:
+    """Each row's mean with those in its neighbourhood."""
+    sums = np.cumsum(np.vstack([rows[:1] * 0, rows]), axis=0)
+    index = np.arange(len(rows))
+    low, high = (np.clip(index + side * NEIGHBOURHOOD_HOPS, 0, len(rows)) for side in (-1, 1))
+    return np.asarray((sums[high] - sums[low]) / (high - low)[:, None])
 
 
 def _periodicity(beat: Floats) -> Floats:
@@ -63,9 +75,12 @@ def _spread() -> Floats:
 
 
 @cache
-def _moves() -> Floats:
-    octaves = np.abs(np.log2(TEMPOS_BPM[:, None] / TEMPOS_BPM))
-    costs = np.minimum(DRIFT_COST * octaves, CHANGE_COST)
-    for ratio, cost in RELATED_COSTS.items():
-        costs[np.abs(octaves - np.log2(ratio)) < 0.07] = cost
-    return np.asarray(-costs)
+def _octaves_apart() -> Floats:
+    return np.asarray(np.abs(np.log2(TEMPOS_BPM[:, None] / TEMPOS_BPM)))
+
+
+def _rival_costs() -> Floats:
+    costs = np.zeros_like(_octaves_apart())
+    for ratio, cost in RIVAL_COSTS.items():
+        costs[np.abs(_octaves_apart() - np.log2(ratio)) < 0.05] = cost
+    return costs

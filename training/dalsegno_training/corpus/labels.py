@@ -89,11 +89,11 @@ def _allow_halves(labels: BeatLabels) -> None:
 
 
 def _divide_sections(labels: BeatLabels) -> None:
-    """Phrases every eight bars of a section, and perhaps every four."""
+    """Phrases every eight bars of a section, and no opinion on those at four."""
     bars, inside, left = _place_bars(labels, "section")
     labels["phrase"][bars] = (left >= 3) * np.select([inside % 8 == 0, inside % 4 == 0], [0.9, 0.5])
     labels["phrase"] = np.maximum(labels["phrase"], labels["section"])
-    labels["phrase_weight"] = DERIVED_WEIGHT
+    labels["phrase_weight"] = DERIVED_WEIGHT * (labels["phrase"] != 0.5)
 
 
 def _join_phrases(labels: BeatLabels) -> None:

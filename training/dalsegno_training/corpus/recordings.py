@@ -26,7 +26,8 @@ from dalsegno_training.corpus.examples import Example, make_example
 from dalsegno_training.corpus.labels import BeatLabels, nearest, unlabelled
 
 # A grid is believed from this many beats, and its bars from this many of one length.
-SURE_BEATS, SURE_BARS = 64, 12
+SURE_BEATS, SURE_BARS = 64, 16
+ROUND_BPM = 0.1
 # Model-labelled boundaries count for less than people's.
 BOUNDARY_WEIGHT = 0.3
 # Between these chances the model is unsure of a boundary, and the row is left out.
@@ -99,7 +100,9 @@ def _sure_labels(found: Findings) -> BeatLabels | None:
     steady, regular = np.zeros((2, len(beats_s)), bool)
     for tempo in found.tempo:
         inside = (beats_s >= tempo.start_s) & (beats_s < tempo.end_s)
-        steady |= inside & (tempo.exact and inside.sum() >= SURE_BEATS)
+        # A composer's tempo is a round number. Two thirds of it, a common mistake, seldom is.
+        is_round = abs(tempo.bpm * 2 - round(tempo.bpm * 2)) < ROUND_BPM
+        steady |= inside & (tempo.exact and is_round and inside.sum() >= SURE_BEATS)
     for metre in found.metre:
         inside = (beats_s >= metre.start_s) & (beats_s < metre.end_s)
         regular |= inside & (inside.sum() >= SURE_BARS * metre.beats_per_bar)

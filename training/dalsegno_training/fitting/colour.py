@@ -5,7 +5,7 @@ from functools import cache
 import torch
 from torch import Tensor
 
-from dalsegno.analysis.features import band_centres_hz
+from dalsegno.analysis.features import MEL_BANDS, PITCH_BANDS, band_centres_hz
 from dalsegno_training.corpus.examples import LEVELS_PER_UNIT
 
 
@@ -27,6 +27,14 @@ def recolour(levels: Tensor) -> Tensor:
     # The ranges reach past the bands' own, so that most examples keep their full width.
     gain = gain - 15 * (octaves - uniform(1.8, 12)).relu() - 2 * (uniform(-14, -2) - octaves).relu()
     return (levels.expm1() * gain.exp()).log1p()
+
+
+def transpose(levels: Tensor, semitones: int) -> Tensor:
+    """Moves the semitone bands, repeating the last at the edge. Timbre is left as it is."""
+    pitches = (torch.arange(PITCH_BANDS, device=levels.device) - semitones).clamp(
+        0, PITCH_BANDS - 1
+    )
+    return torch.cat([levels[..., :MEL_BANDS], levels[..., MEL_BANDS + pitches]], -1)
 
 
 @cache

@@ -20,7 +20,7 @@ from dalsegno_training.corpus.labels import BeatLabels, nearest
 
 TOLERANCE_S = 0.5
 # Shrinks the weights: the likenesses are many and go together.
-RIDGE = 0.3
+RIDGE = 2.0
 
 
 @dataclass

@@ -13,7 +13,7 @@ from dalsegno.analysis.heads import DOWNBEAT, PHRASE, ROLE_COLUMNS, SECTION, VIE
 from dalsegno.arrays import Floats
 from dalsegno_training.corpus.examples import Example
 from dalsegno_training.corpus.labels import nearest
-from dalsegno_training.fitting.colour import levels_of, recolour
+from dalsegno_training.fitting.colour import levels_of, recolour, transpose
 from dalsegno_training.fitting.peaks import peak_f_measure
 from dalsegno_training.fitting.shelf import Shelf
 
@@ -76,7 +76,8 @@ class StructureTask:
             torch.stack([item[part][at : at + count] for item, at in zip(items, cuts, strict=True)])
             for part in (0, 1)
         )
-        logits, views, first_guess = network(recolour(levels_of(slots)), targets[..., PULSE_S])
+        levels = transpose(recolour(levels_of(slots)), int(rng.integers(-4, 5)))
+        logits, views, first_guess = network(levels, targets[..., PULSE_S])
         events = self._event_loss(logits, targets) + 0.3 * self._event_loss(first_guess, targets)
         roles = functional.cross_entropy(
             logits[..., ROLE_COLUMNS].transpose(1, 2),
