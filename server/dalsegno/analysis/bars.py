@@ -10,8 +10,8 @@ from dalsegno.arrays import Floats, Ints
 # What each beat costs in each metre: the rarer ones need better evidence.
 METRE_COSTS = {2: 0.12, 3: 0.03, 4: 0.0, 5: 0.08, 6: 0.08, 7: 0.08}
 # The cost of a lasting change of metre, and of one bar that is too short or a beat too long.
-CHANGE_COST = 12.0
-ODD_BAR_COST = 9.0
+CHANGE_COST = 16.0
+ODD_BAR_COST = 13.0
 STATES = [(metre, place) for metre in METRE_COSTS for place in range(metre)]
 
 
@@ -32,7 +32,8 @@ def _moves() -> Floats:
             moves[source, source] = -ODD_BAR_COST
         else:
             moves[source + 1, source] = 0
-        for next_metre in METRE_COSTS:
+        # One beat is no bar: it belongs to the bar before.
+        for next_metre in METRE_COSTS if place else ():
             cost = CHANGE_COST * (next_metre != metre) + ODD_BAR_COST * (not complete)
             moves[STATES.index((next_metre, 0)), source] = -cost
     return moves

@@ -19,8 +19,8 @@ class Rules:
     longest_s: float  # longer segments cost more and more
 
 
-SECTION_RULES = Rules(0.46, 6.0, (8, 16), 0.15, 60.0)
-PHRASE_RULES = Rules(0.55, 3.0, (4, 8), 0.1, 24.0)
+SECTION_RULES = Rules(0.5, 6.0, (8, 16), 0.15, 60.0)
+PHRASE_RULES = Rules(0.6, 3.0, (4, 8), 0.1, 24.0)
 SHORT_COST, LONG_COST = 6.0, 2.0
 # No segment is shorter than this, however sure the network is.
 LEAST_S = 1.5

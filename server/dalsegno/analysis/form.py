@@ -10,9 +10,9 @@ from dalsegno.arrays import Floats, Ints
 from dalsegno.model import LevelSettings
 
 # Groups join while their mean chance of sharing a label is above this. Lower gives fewer letters.
-JOIN_THRESHOLD = 0.45
+JOIN_THRESHOLD = 0.4
 # A return is unchanged when its notes and sound match this well and it is about as long.
-UNCHANGED_LIKENESS = 0.7
+UNCHANGED_LIKENESS = 0.8
 UNCHANGED_LENGTH_RATIO = 1.2
 MOST_PRIMES = 2
 

@@ -18,9 +18,12 @@ BENEFIT = 0.25
 # More, for a beat on the grid's half or quarter: the tempo holds, and syncopation is far commoner
 # than a bar with a fraction of a beat.
 SYNCOPATION_BENEFIT = 0.6
+# The most that a beat off the grid can count for it.
+VAGUE_VOTE = 0.05
 # Players hold a tempo for a while too: a grid needs one beat for each this much of scatter.
 SCATTER_PER_BEAT_S = 0.0002
 FEWEST_GRID_BEATS = 12
+SETTLING_BEATS = 3
 SHORTEST_BEAT_S = 0.12
 
 
@@ -52,7 +55,9 @@ def fit_grids(beats: TrackedBeats, attacks: Floats, duration_s: float) -> list[B
         if found is None:
             runs += [BeatRun(times_s, None)] * (high > low)
             continue
-        # A beat on a file's first frame has no attack to hear, so a grid runs on to the start.
+        # The tracker has no past to go on at first, so a grid that starts soon runs to the start.
+        if low == 0 and found.first <= SETTLING_BEATS:
+            found = replace(found, first=0)
         first_s = times_s[found.first] if low + found.first else 0.0
         ends_s = first_s, times_s[found.stop - 1]
         line = round_tempo(meet_attacks(found.line, found.line.between(*ends_s), attacks), *ends_s)
@@ -116,7 +121,7 @@ def _votes(beats: TrackedBeats, line: Line, times_s: Floats, strengths: Floats) 
     syncopated &= np.gradient(times_s) < 1.3 * line.period_s
     benefit = np.where(syncopated, SYNCOPATION_BENEFIT, BENEFIT)
     against = 2 * (strengths - beats.strength_at(times_s - errors_s) - benefit)
-    return np.where(np.abs(errors_s) < AGREEMENT_S, strengths, -np.maximum(against, -0.2))
+    return np.where(np.abs(errors_s) < AGREEMENT_S, strengths, -np.maximum(against, -VAGUE_VOTE))
 
 
 def _scatter_s(errors_s: Floats) -> float:

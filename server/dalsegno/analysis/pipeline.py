@@ -53,7 +53,9 @@ def analyze_features(features: Features, model: Model) -> Analysis:
     found = find(music, model.rhythm, model.structure)
     structure, edges_s = found.structure, found.edges_s + music.start_s
     phrases = segments.make_phrases(structure, found.phrases, edges_s, model.settings.phrase)
-    sections = segments.make_sections(structure, found.sections, edges_s, model.settings.section)
+    sections = segments.make_sections(
+        structure, found.sections, edges_s, model.settings.section, music.dies_away
+    )
     return Analysis(
         frames=features.frames,
         beats_s=found.beats_s + music.start_s,

@@ -10,25 +10,36 @@ from dalsegno.analysis.result import Role
 from dalsegno.arrays import Ints
 
 # The mean chance above which a section takes each role.
-THRESHOLDS: dict[Role, float] = {"intro": 0.45, "outro": 0.45, "transition": 0.5}
+THRESHOLDS: dict[Role, float] = {"intro": 0.35, "outro": 0.1, "transition": 0.05}
+# A transition is no longer than this share of the usual section.
+TRANSITION_SHARE = 0.6
 # Music that takes up more of a track than this is a theme, wherever it stands.
 THEME_SHARE = 0.4
 
 
-def assign_roles(structure: StructureEvidence, edges: Ints, labels: list[str]) -> list[Role]:
-    """The main theme is the one heard longest."""
+def assign_roles(
+    structure: StructureEvidence, edges: Ints, labels: list[str], dies_away: bool
+) -> list[Role]:
+    """The main theme is the one heard longest. Only music that `dies_away` has an outro."""
     logits = structure.logits[:, ROLE_COLUMNS]
     odds = np.exp(logits - logits.max(axis=1, keepdims=True))
     chances = np.add.reduceat(odds / odds.sum(axis=1, keepdims=True), edges[:-1])
     chances /= np.diff(edges)[:, None]
     lengths_s = np.diff(structure.edges_s[edges])
     last = len(labels) - 1
+    longest_s = {
+        "intro": THEME_SHARE * lengths_s.sum(),
+        "outro": THEME_SHARE * lengths_s.sum() * dies_away,
+        "transition": TRANSITION_SHARE * np.median(lengths_s),
+    }
 
     roles: dict[int, Role] = {}
     for index in range(len(labels)):
         role: Role = "intro" if index == 0 else "outro" if index == last else "transition"
-        minor = lengths_s[index] <= THEME_SHARE * lengths_s.sum()
-        if minor and chances[index, ROLES.index(role)] > THRESHOLDS[role]:
+        if (
+            lengths_s[index] <= longest_s[role]
+            and chances[index, ROLES.index(role)] > THRESHOLDS[role]
+        ):
             roles[index] = role
     letters = [label.rstrip("'") for label in labels]
     heard_s: Counter[str] = Counter()

@@ -13,8 +13,9 @@ from dalsegno.analysis.roles import assign_roles
 from dalsegno.arrays import Floats, Ints
 from dalsegno.model import LevelSettings
 
-# Silence at either end is a segment of its own from this long; less is part of its neighbour.
-LEAST_SILENCE_S = 4.0
+# Silence is a segment of its own from this long; less is part of its neighbour. A bounce often
+# ends with a few seconds of it, which are the last note's.
+LEADING_SILENCE_S, TRAILING_SILENCE_S = 1.5, 5.0
 SILENCE = "silence"
 
 Segment = TypeVar("Segment", bound=Phrase)
@@ -29,11 +30,15 @@ def make_phrases(
 
 
 def make_sections(
-    structure: StructureEvidence, found: Boundaries, edges_s: Floats, settings: LevelSettings
+    structure: StructureEvidence,
+    found: Boundaries,
+    edges_s: Floats,
+    settings: LevelSettings,
+    dies_away: bool,
 ) -> list[Section]:
     segments = _label(structure, found, edges_s, settings)
     labels = [segment.label for segment in segments]
-    roles = assign_roles(structure, segment_edges(structure, found), labels)
+    roles = assign_roles(structure, segment_edges(structure, found), labels, dies_away)
     return [Section(**vars(each), role=role) for each, role in zip(segments, roles, strict=True)]
 
 
@@ -48,9 +53,9 @@ def silent_phrase(duration_s: float) -> Phrase:
 def fill_ends(music: list[Segment], silence: Segment) -> list[Segment]:
     """Extends the segments of the music to the whole file, which `silence` spans."""
     tiled = list(music)
-    if music[0].start_s >= LEAST_SILENCE_S:
+    if music[0].start_s >= LEADING_SILENCE_S:
         tiled.insert(0, replace(silence, end_s=music[0].start_s))
-    if silence.end_s - music[-1].end_s >= LEAST_SILENCE_S:
+    if silence.end_s - music[-1].end_s >= TRAILING_SILENCE_S:
         tiled.append(replace(silence, start_s=music[-1].end_s))
     tiled[0] = replace(tiled[0], start_s=0.0)
     tiled[-1] = replace(tiled[-1], end_s=silence.end_s)

@@ -4,8 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dalsegno.analysis.features import ATTACK_HOP, HOP, STEPS_PER_S, Features
+from dalsegno.analysis.features import ATTACK_HOP, HOP, MEL_BANDS, STEPS_PER_S, Features
 from dalsegno.arrays import Floats
+
+# The last quarter of a second, and the share of the usual log level below which it has died away.
+ENDING_STEPS, ENDING_SHARE = 11, 0.35
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,12 @@ class Music:
     duration_s: float
     bands: Floats
     attacks: Floats
+
+    @property
+    def dies_away(self) -> bool:
+        """Whether it ends in a decay or a fade. A file that was cut to loop ends at full level."""
+        levels = self.bands[:, :MEL_BANDS:4].mean(axis=1)
+        return bool(levels[-ENDING_STEPS:].mean() < ENDING_SHARE * np.median(levels))
 
 
 def trim(features: Features) -> Music | None:

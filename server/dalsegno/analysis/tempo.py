@@ -16,7 +16,7 @@ WINDOW_STEPS, HOP_STEPS = 256, 4 * COARSE
 # How far the autocorrelation counts against the network's own guess.
 PERIODICITY_WEIGHT = 4.0
 # Where the network cannot tell a tempo from its half or double, game music is nearer this.
-USUAL_BPM, UNUSUAL_COST = 125.0, 1.0
+USUAL_BPM, UNUSUAL_COST = 125.0, 0.7
 # The cost of drifting by an octave in small steps, and the most that any one change costs.
 DRIFT_COST, CHANGE_COST = 40.0, 9.0
 # Two tempos in one of these ratios are far more often the network's change of mind about which
