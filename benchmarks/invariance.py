@@ -63,8 +63,10 @@ def main() -> None:
         original = analyze(track)
         for name, change in CHANGES.items():
             with TemporaryDirectory() as scratch:
+                # Straight from Vorbis, ffmpeg carries over timestamps that Opus forbids.
+                bounce = transcode([track], ["-c:a", "pcm_f32le"], Path(scratch) / "bounce.wav")
                 target = Path(scratch) / f"changed{change.suffix}"
-                changed = analyze(transcode([track], change.ffmpeg_options.split(), target))
+                changed = analyze(transcode([bounce], change.ffmpeg_options.split(), target))
             scores[name].append(agreement(original, changed, change.delay_s))
             if form(changed) != form(original):
                 differences.append((track.name, name, form(original), form(changed)))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from dalsegno.analysis.bars import find_bars
-from dalsegno.analysis.metre import lay_bars
+from dalsegno.analysis.metre import lay_bars, metre_spans
 
 
 def accents(bars, beats):
@@ -16,7 +16,8 @@ def lay(rhythm_of, structure_of):
     def lay(beats, bars):
         pulses, beats_s = beats[-1] + 1, np.array(beats) / 2
         rhythm = rhythm_of(beats_s, pulses / 2, np.array(bars) / 2)
-        bars_s, spans = lay_bars(beats_s, rhythm, structure_of(pulses, bars))
+        bars_s = lay_bars(beats_s, rhythm, structure_of(pulses, bars))
+        spans = metre_spans(beats_s, bars_s)
         return (2 * bars_s).tolist(), [(s.start_s, s.end_s, s.beats_per_bar) for s in spans]
 
     return lay
@@ -48,3 +49,8 @@ def test_one_misplaced_accent_does_not_break_the_metre():
 def test_one_odd_bar_shifts_all_the_bars_after_it(odd_length):
     bars = [*range(0, 49, 4), *range(48 + odd_length, 100, 4)]
     assert find_bars(accents(bars, 100)).tolist() == bars
+
+
+def test_one_extra_beat_lengthens_a_bar_and_is_never_a_bar_itself():
+    heard = [*range(0, 49, 4), *range(49, 100, 4)]
+    assert sorted(set(np.diff(find_bars(accents(heard, 100))))) == [4, 5]

@@ -9,14 +9,14 @@ MAIN, SECONDARY = "main theme", "secondary theme"
 
 @pytest.fixture
 def roles(structure_of):
-    def roles(*sections):
+    def roles(*sections, dies_away=True):
         """Each section is its label, its pulses, and what the network takes it for."""
         labels, lengths, heard = zip(*sections, strict=True)
         edges = np.cumsum([0, *lengths])
         structure = structure_of(edges[-1])
         columns = ROLE_COLUMNS.start + np.repeat([ROLES.index(role) for role in heard], lengths)
         structure.logits[np.arange(edges[-1]), columns] = 6
-        return assign_roles(structure, edges, list(labels))
+        return assign_roles(structure, edges, list(labels), dies_away)
 
     return roles
 
@@ -36,6 +36,12 @@ def test_an_intro_can_only_open_a_track_and_an_outro_only_close_it(roles):
     found = roles(("A", 16, "outro"), ("B", 64, "theme"), ("C", 16, "intro"))
     assert found[0] != "outro"
     assert found[2] != "intro"
+
+
+def test_a_file_cut_to_loop_has_no_outro(roles):
+    sections = ("A", 64, "theme"), ("B", 16, "outro")
+    assert roles(*sections) == [MAIN, "outro"]
+    assert roles(*sections, dies_away=False) == [MAIN, SECONDARY]
 
 
 def test_music_that_fills_most_of_a_track_is_its_theme(roles):

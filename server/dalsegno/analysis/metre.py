@@ -11,7 +11,7 @@ from dalsegno.analysis.heads import DOWNBEAT, SECTION
 from dalsegno.analysis.hearing import RhythmEvidence, StructureEvidence, chance
 from dalsegno.analysis.pulses import LONGEST_BEAT_S
 from dalsegno.analysis.result import MetreSpan, TempoSpan
-from dalsegno.arrays import Floats
+from dalsegno.arrays import Floats, Ints
 
 # The rhythm network hears accents and the structure network hears repeats: each has its say.
 RHYTHM_WEIGHT, STRUCTURE_WEIGHT = 0.5, 0.5
@@ -25,10 +25,8 @@ OPENING_BONUS = 2.0
 FOLLOWED_SPAN_BEATS = 32
 
 
-def lay_bars(
-    beats_s: Floats, rhythm: RhythmEvidence, structure: StructureEvidence
-) -> tuple[Floats, list[MetreSpan]]:
-    """Bar lines, and the runs of equal bars among them."""
+def lay_bars(beats_s: Floats, rhythm: RhythmEvidence, structure: StructureEvidence) -> Floats:
+    """The beats that are bar lines."""
     near = np.round(beats_s * STEPS_PER_S).astype(int)[:, None] + np.arange(-1, 2)
     near = np.clip(near, 0, len(rhythm.beat) - 1)
     beat, downbeat = (chance(curve[near]).max(axis=1) for curve in (rhythm.beat, rhythm.downbeat))
@@ -40,15 +38,16 @@ def lay_bars(
         + SECTION_WEIGHT * chance(logits[:, SECTION])
     )
     evidence[:1] += OPENING_BONUS
-    bars_s, spans = [], []
-    for run in np.split(
-        np.arange(len(beats_s)), np.flatnonzero(np.diff(beats_s) > LONGEST_BEAT_S) + 1
-    ):
-        if len(run) > 1:
-            bars = find_bars(evidence[run])
-            bars_s += beats_s[run][bars].tolist()
-            spans += _metre_spans(beats_s[run], bars.tolist())
-    return np.array(bars_s), spans
+    bars_s = [beats_s[run][find_bars(evidence[run])] for run in _unbroken(beats_s)]
+    return np.concatenate([np.zeros(0), *bars_s])
+
+
+def metre_spans(beats_s: Floats, bars_s: Floats) -> list[MetreSpan]:
+    """The runs of equal bars."""
+    spans = []
+    for run in _unbroken(beats_s):
+        spans += _spans_of(beats_s[run], np.flatnonzero(np.isin(beats_s[run], bars_s)).tolist())
+    return spans
 
 
 def tempo_spans(runs: list[BeatRun]) -> list[TempoSpan]:
@@ -75,7 +74,13 @@ def tempo_spans(runs: list[BeatRun]) -> list[TempoSpan]:
     return spans
 
 
-def _metre_spans(beats_s: Floats, bars: list[int]) -> list[MetreSpan]:
+def _unbroken(beats_s: Floats) -> list[Ints]:
+    """The indices of each run of two beats or more that no long gap breaks."""
+    runs = np.split(np.arange(len(beats_s)), np.flatnonzero(np.diff(beats_s) > LONGEST_BEAT_S) + 1)
+    return [run for run in runs if len(run) > 1]
+
+
+def _spans_of(beats_s: Floats, bars: list[int]) -> list[MetreSpan]:
     """The last bar may be cut short by the end, and is taken to be like the one before."""
     if not bars:
         return []

@@ -9,11 +9,12 @@ import numpy as np
 from dalsegno.analysis import segments
 from dalsegno.analysis.beats import track_beats
 from dalsegno.analysis.boundaries import Boundaries, find_boundaries, snap_to_onsets
+from dalsegno.analysis.counting import count_in_four
 from dalsegno.analysis.features import Features, extract
-from dalsegno.analysis.grid import fit_grids
+from dalsegno.analysis.grid import BeatRun, fit_grids
 from dalsegno.analysis.heads import PHRASE, SECTION
 from dalsegno.analysis.hearing import StructureEvidence, chance, hear_rhythm, hear_structure
-from dalsegno.analysis.metre import lay_bars, tempo_spans
+from dalsegno.analysis.metre import lay_bars, metre_spans, tempo_spans
 from dalsegno.analysis.presence import keep_heard
 from dalsegno.analysis.pulses import lay_pulses
 from dalsegno.analysis.result import Analysis, MetreSpan, TempoSpan
@@ -74,16 +75,20 @@ def find(music: Music, rhythm_network: Network, structure_network: Network) -> F
     rhythm = hear_rhythm(music.bands, rhythm_network)
     tracked = track_beats(rhythm)
     runs = keep_heard(fit_grids(tracked, music.attacks, music.duration_s), tracked, rhythm.pulse)
-    beats_s = np.concatenate([np.zeros(0), *(run.times_s for run in runs)])
-    structure = hear_structure(
-        music.bands, lay_pulses(beats_s, music.duration_s), structure_network
-    )
-    bars_s, metre = lay_bars(beats_s, rhythm, structure)
+    beats_s = _join(runs)
+    pulses_s = lay_pulses(beats_s, music.duration_s)
+    structure = hear_structure(music.bands, pulses_s, structure_network)
+    bars_s = lay_bars(beats_s, rhythm, structure)
     phrases, sections = find_boundaries(structure, beats_s, bars_s)
-    edges_s = snap_to_onsets(structure.edges_s, phrases, beats_s, music.bands)
-    return Findings(
-        beats_s, bars_s, tempo_spans(runs), metre, structure, phrases, sections, edges_s
-    )
+    edges_s = snap_to_onsets(pulses_s, phrases, beats_s, music.bands)
+    runs = [count_in_four(run, bars_s, music.bands) for run in runs]
+    beats_s = _join(runs)
+    tempo, metre = tempo_spans(runs), metre_spans(beats_s, bars_s)
+    return Findings(beats_s, bars_s, tempo, metre, structure, phrases, sections, edges_s)
+
+
+def _join(runs: list[BeatRun]) -> Floats:
+    return np.concatenate([np.zeros(0), *(run.times_s for run in runs)])
 
 
 def _in_file(span: Span, music: Music) -> Span:

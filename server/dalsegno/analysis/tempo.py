@@ -22,6 +22,7 @@ DRIFT_COST, CHANGE_COST = 40.0, 9.0
 # Two tempos in one of these ratios are far more often the network's change of mind about which
 # notes are the beat than the composer's about the tempo. Each hop pays for the rivals around it.
 RIVAL_COSTS = {4 / 3: 4.0, 3 / 2: 4.0, 2: 8.0, 3: 8.0}
+RIVAL_OCTAVES = 0.1
 NEIGHBOURHOOD_HOPS = 120
 
 
@@ -37,11 +38,13 @@ def beat_periods(evidence: RhythmEvidence) -> Floats:
     scores -= UNUSUAL_COST * np.log2(TEMPOS_BPM / USUAL_BPM) ** 2
     moves = -np.minimum(DRIFT_COST * _octaves_apart(), CHANGE_COST)
     path = best_path(scores, moves)
-    for _ in range(2):
-        rivalry = _around(_rival_costs()[path])
-        if not rivalry[np.arange(hops), path].any():
-            break
-        path = best_path(scores - rivalry, moves)
+    rivalry = _around(_rival_costs()[path])
+    if rivalry[np.arange(hops), path].any():
+        levels = best_path(scores - rivalry, moves)
+        # That path may run just beside a true tempo to dodge its cost: it settles only the level.
+        path = best_path(
+            np.where(_octaves_apart()[levels] < 1.5 * RIVAL_OCTAVES, scores, -np.inf), moves
+        )
     hop = np.minimum((np.arange(len(beat)) + HOP_STEPS // 2) // HOP_STEPS, hops - 1)
     return np.asarray(60 * STEPS_PER_S / TEMPOS_BPM[path[hop]])
 
@@ -82,5 +85,5 @@ def _octaves_apart() -> Floats:
 def _rival_costs() -> Floats:
     costs = np.zeros_like(_octaves_apart())
     for ratio, cost in RIVAL_COSTS.items():
-        costs[np.abs(_octaves_apart() - np.log2(ratio)) < 0.05] = cost
+        costs[np.abs(_octaves_apart() - np.log2(ratio)) < RIVAL_OCTAVES] = cost
     return costs

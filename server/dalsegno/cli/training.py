@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from dalsegno.cli.extras import needs_train_extra
-from dalsegno.model import PORTS
 
+NETWORKS = ("rhythm", "structure")
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 NEW_FOLDER = click.Path(file_okay=False, path_type=Path)
 
@@ -101,9 +101,16 @@ def label(
     show_default=True,
     help="Training time for each network, counting what the run already holds.",
 )
-@click.option("--only", type=click.Choice(list(PORTS)), help="Train one of the two networks.")
+@click.option("--only", type=click.Choice(NETWORKS), help="Train one of the two networks.")
 @click.option("--from", "start_from", type=FOLDER, help="Start from this model's weights.")
 @click.option("--name", default="custom", show_default=True, help="The model's name in maps.")
+@click.option(
+    "--learning-rate",
+    type=click.FloatRange(0, min_open=True),
+    default=3e-3,
+    show_default=True,
+    help="At its peak. A tenth of this suits a short run with --from.",
+)
 @click.option("--bfloat16", is_flag=True, help="Train in bfloat16, on hardware that has it.")
 @click.option("--seed", type=click.IntRange(0), default=0)
 def train(
@@ -114,6 +121,7 @@ def train(
     only: str | None,
     start_from: Path | None,
     name: str,
+    learning_rate: float,
     bfloat16: bool,
     seed: int,
 ) -> None:
@@ -122,8 +130,10 @@ def train(
         from dalsegno_training.export import export_model
         from dalsegno_training.fitting.loop import Budget
         from dalsegno_training.fitting.run import train_network
-    for network in [only] if only else PORTS:
-        train_network(network, cache, run, Budget(minutes, seed, bfloat16), start_from)
+    for network in [only] if only else NETWORKS:
+        train_network(
+            network, cache, run, Budget(minutes, seed, learning_rate, bfloat16), start_from
+        )
     if output is not None:
         difference = export_model(run, cache, output, name)
         click.echo(f"Wrote {output}. ONNX Runtime and torch agree within {difference:.1e}.")

@@ -24,8 +24,6 @@ LONGEST_UNSAVED_S = 300
 
 
 class Task(Protocol):
-    learning_rate: float
-
     def refresh(self) -> None:
         """Takes in the examples that have been rendered since the last call."""
 
@@ -40,6 +38,7 @@ class Task(Protocol):
 class Budget:
     minutes: float
     seed: int = 0
+    learning_rate: float = 3e-3  # at its peak
     bfloat16: bool = False  # half as fast again where the processor has it, slower elsewhere
 
 
@@ -67,7 +66,7 @@ def fit(network: nn.Module, task: Task, checkpoint: Path, budget: Budget) -> Non
         until_s = min(budget_s, spent_s + min(budget_s / CHECKS, LONGEST_UNSAVED_S))
         losses = []
         while spent_s < until_s:
-            optimiser.param_groups[0]["lr"] = task.learning_rate * _schedule(spent_s / budget_s)
+            optimiser.param_groups[0]["lr"] = budget.learning_rate * _schedule(spent_s / budget_s)
             with torch.autocast(device, torch.bfloat16, enabled=budget.bfloat16):
                 loss = task.loss(network, rng)
             optimiser.zero_grad()

@@ -43,8 +43,6 @@ def step_targets(example: Example) -> Floats:
 
 
 class RhythmTask:
-    learning_rate = 3e-3
-
     def __init__(self, cache: Path, device: torch.device) -> None:
         self._device = device
         self._batch = 48 if device.type == "cuda" else 8

@@ -47,8 +47,6 @@ def pulse_targets(example: Example) -> Floats:
 
 
 class StructureTask:
-    learning_rate = 3e-3
-
     def __init__(self, cache: Path, device: torch.device) -> None:
         self._device = device
         self._batch = 24 if device.type == "cuda" else 4
