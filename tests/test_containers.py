@@ -8,6 +8,10 @@ from dalsegno.errors import AudioError
 ID3V1_TAG = b"TAG" + bytes(125)
 # 1024 bytes of tag: its size is written seven bits to the byte.
 ID3V2_TAG = b"ID3\x04\0\0" + bytes([0, 0, 8, 0]) + bytes(1024)
+# Cover art that happens to read as 20 packets of 417 bytes.
+ART = (b"\xff\xfb\x90" + bytes(414)) * 20
+APE_EDGE = b"APETAGEX\xd0\x07\0\0" + (len(ART) + 32).to_bytes(4, "little") + bytes(16)
+APE_TAG = APE_EDGE + ART + APE_EDGE
 
 
 def count_frames(path, content):
@@ -29,9 +33,12 @@ def without_gapless_header(mp3):
 
 
 def flagged_as_last(page):
-    """The Ogg page with its end-of-stream flag set, and its checksum made right again."""
+    return with_checksum(page[:5] + bytes([page[5] | 0x04]) + page[6:])
+
+
+def with_checksum(page):
+    """The changed Ogg page, with its checksum made right again."""
     page = bytearray(page)
-    page[5] |= 0x04
     page[22:26] = bytes(4)
     crc = 0
     for byte in page:
@@ -66,6 +73,16 @@ def test_an_mp3_of_which_the_decoder_would_give_only_a_part_is_refused(tmp_path)
 def test_tags_around_an_mp3_do_not_change_its_length(tmp_path, jingle):
     mp3 = encode(tmp_path / "a.mp3", jingle[:50_000])
     assert count_frames(tmp_path / "a.mp3", ID3V2_TAG + mp3 + ID3V1_TAG) == 50_000
+    assert count_frames(tmp_path / "a.mp3", mp3 + APE_TAG + ID3V1_TAG) == 50_000
+
+
+@pytest.mark.parametrize(
+    "between", [b"", ID3V2_TAG, APE_TAG + ID3V1_TAG + ID3V2_TAG], ids=["bare", "ID3", "all tags"]
+)
+def test_joined_mp3s_are_refused(tmp_path, jingle, between):
+    mp3 = encode(tmp_path / "a.mp3", jingle[:50_000])
+    with pytest.raises(AudioError, match="several MP3s joined"):
+        count_frames(tmp_path / "a.mp3", mp3 + between + mp3)
 
 
 def test_an_ogg_cut_between_pages_is_refused(tmp_path, jingle):
@@ -116,3 +133,19 @@ def test_a_cut_wav_is_noticed_behind_a_chunk_of_odd_size(tmp_path, jingle):
 def test_a_format_whose_length_we_cannot_check_is_refused(tmp_path, jingle):
     with pytest.raises(AudioError, match="does not read AU files"):
         count_frames(tmp_path / "a.au", encode(tmp_path / "a.au", jingle[:1000]))
+
+
+@pytest.mark.parametrize("page", [2, 4], ids=["at opening", "midway"])
+def test_opus_with_forbidden_timestamps_is_called_malformed(tmp_path, jingle, page):
+    opus = encode(tmp_path / "a.opus", jingle, format="OGG", subtype="OPUS")
+    pages = [b"OggS" + rest for rest in opus.split(b"OggS")[1:]]
+    early = int.from_bytes(pages[page][6:14], "little") - 500
+    pages[page] = with_checksum(pages[page][:6] + early.to_bytes(8, "little") + pages[page][14:])
+    with pytest.raises(AudioError, match=r"is malformed.*ffmpeg -i INPUT out\.wav"):
+        count_frames(tmp_path / "a.opus", b"".join(pages))
+
+
+def test_flac_inside_ogg_is_named(tmp_path):
+    page = b"OggS\0\2" + bytes(20) + b"\1\x33\x7fFLAC\1\0\0\1fLaC" + bytes(38)
+    with pytest.raises(AudioError, match=r"FLAC inside an Ogg file.*ffmpeg -i INPUT out\.wav"):
+        count_frames(tmp_path / "a.oga", with_checksum(page))

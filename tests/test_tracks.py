@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -54,3 +55,11 @@ def test_a_missing_path_and_a_folder_without_audio_are_reported():
     assert len(tracks) == 1
     assert "No such file" in problems[Path("gone")]
     assert "no WAV" in problems[Path("empty")]
+
+
+@pytest.mark.parametrize("paths", [["dlc"], ["dlc/pipe.wav", "dlc/a.wav"]])
+def test_a_pipe_is_reported_and_the_rest_is_taken(paths):
+    os.mkfifo("dlc/pipe.wav")
+    tracks, problems = find_tracks(map(Path, paths), None)
+    assert map_paths(tracks) == ["dlc/a.wav.segno.json"]
+    assert "a pipe" in problems[Path("dlc/pipe.wav")]

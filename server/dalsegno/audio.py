@@ -25,6 +25,12 @@ MAX_AMPLITUDE = 1e12
 BLOCK_FRAMES = 32_768
 # Encoders disagree with decoders by a packet or so. A lost Ogg page is longer than this.
 LENGTH_SLACK_FRAMES = 2_048
+# libsndfile's SF_ERR_MALFORMED_FILE: it knows the format, and the file breaks its rules.
+MALFORMED_CODE = 3
+# FLAC in Ogg has this mark straight after the header of its first page.
+OGG_FLAC_MARK, OGG_FLAC_MARK_AT = b"\x7fFLAC", 28
+
+_DECODE_IT = "Decode it to WAV with: ffmpeg -i INPUT out.wav"
 
 
 @dataclass(frozen=True)
@@ -86,14 +92,19 @@ def _open(path: Path) -> _ForwardFile:
     # libsndfile reports every failure of the system as "System error".
     try:
         with path.open("rb") as file:
-            if not file.read(1):
-                raise AudioError(f"{path}: the file is empty. Export it again.")
+            head = file.read(OGG_FLAC_MARK_AT + len(OGG_FLAC_MARK))
     except OSError as error:
         raise AudioError(f"{path}: cannot be read ({error.strerror}).") from error
+    if not head:
+        raise AudioError(f"{path}: the file is empty. Export it again.")
+    if head.startswith(b"OggS") and head[OGG_FLAC_MARK_AT:] == OGG_FLAC_MARK:
+        raise AudioError(f"{path}: dalsegno does not read FLAC inside an Ogg file. {_DECODE_IT}")
     try:
         # Outside Windows a name is bytes, and need not be valid text.
         return _ForwardFile(path if sys.platform == "win32" else os.fsencode(path))
     except (soundfile.LibsndfileError, TypeError) as error:  # TypeError: a headerless .raw file
+        if isinstance(error, soundfile.LibsndfileError) and error.code == MALFORMED_CODE:
+            raise _malformed(path) from error
         raise AudioError(
             f"{path}: not audio that dalsegno reads, or its header is damaged. "
             "Export it as WAV, FLAC, Ogg Vorbis, Opus, MP3 or AIFF."
@@ -107,6 +118,8 @@ def _decode(path: Path, sound: _ForwardFile, expected_frames: int) -> Iterator[F
             frames += len(block)
             yield block
     except soundfile.LibsndfileError as error:
+        if error.code == MALFORMED_CODE:
+            raise _malformed(path) from error
         raise AudioError(
             f"{path}: damaged or cut short after {frames / sound.samplerate:.1f} s. "
             "Copy or export it again."
@@ -118,6 +131,13 @@ def _decode(path: Path, sound: _ForwardFile, expected_frames: int) -> Iterator[F
         )
     if frames == 0:
         raise AudioError(f"{path}: the file has a header but no audio. Export it again.")
+
+
+def _malformed(path: Path) -> AudioError:
+    return AudioError(
+        f"{path}: the format is one that dalsegno reads, but the file is malformed: it is damaged, "
+        f"or its encoder broke the format's rules. {_DECODE_IT}"
+    )
 
 
 def _checked(name: str, blocks: Iterable[Floats], sample_rate: int) -> Iterator[Floats]:

@@ -5,7 +5,7 @@ Only the container's own bookkeeping shows the difference.
 """
 
 import mmap
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
@@ -23,6 +23,8 @@ MPEG2_KBPS = (0, 8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160, 0)
 MPEG_RATES = {3: (44100, 48000, 32000), 2: (22050, 24000, 16000), 0: (11025, 12000, 8000)}
 # The decoder guesses the length of a constant-rate MP3 from one packet, to within this share.
 MP3_GUESS_SLACK = 0.005
+# A stated length leaves out the header's own packet, and up to 4095 frames at each end.
+MP3_TRIMMED_FRAMES = 1152 + 2 * 4095
 
 _CUT_SHORT = "cut short: the file ends before its audio does. Copy or export it again."
 
@@ -83,14 +85,18 @@ def _check_ogg(data: mmap.mmap, stated_frames: int) -> int:
 
 
 def _check_mp3(data: mmap.mmap, stated_frames: int) -> int:
-    start = 0
-    while data[start : start + 3] == b"ID3":
-        size = sum(byte << 7 * (3 - i) for i, byte in enumerate(data[start + 6 : start + 10]))
-        start += 10 + size
+    start = _after_tags(data, 0)
+    frames, end = _mp3_extent(data, start)
     if any(tag in data[start : start + 44] for tag in (b"Xing", b"Info")):
+        if frames > stated_frames + MP3_TRIMMED_FRAMES:
+            raise AudioError(
+                "holds several MP3s joined together, of which only the first can be decoded. "
+                "Analyse them one by one, or decode them all with: ffmpeg -i in.mp3 out.wav"
+            )
         return stated_frames
+    if end > len(data):
+        raise AudioError(_CUT_SHORT)
     # With no such header the stated length is a guess, at which libsndfile nevertheless stops.
-    frames = sum(_mp3_packet_frames(data, start))
     if stated_frames < frames * (1 - MP3_GUESS_SLACK):
         raise AudioError(
             "a variable-rate MP3 that does not state its length, so only a part can be decoded. "
@@ -99,18 +105,32 @@ def _check_mp3(data: mmap.mmap, stated_frames: int) -> int:
     return min(frames, stated_frames)
 
 
-def _mp3_packet_frames(data: mmap.mmap, at: int) -> Iterator[int]:
-    """The frames in each Layer III packet, up to the first bytes that are none, such as a tag."""
+def _after_tags(data: mmap.mmap, at: int) -> int:
+    """Steps over ID3 and APE tags by their sizes, since cover art can look like packets."""
+    while True:
+        if data[at : at + 3] == b"ID3":
+            at += 10 + sum(byte << 7 * (3 - i) for i, byte in enumerate(data[at + 6 : at + 10]))
+        elif data[at : at + 3] == b"TAG":
+            at += 128
+        elif data[at : at + 8] == b"APETAGEX":
+            at += 32 + int.from_bytes(data[at + 12 : at + 16], "little")
+        else:
+            return at
+
+
+def _mp3_extent(data: mmap.mmap, at: int) -> tuple[int, int]:
+    """The frames in the Layer III packets from `at` on, across tags, and where the last ends."""
+    total, end = 0, at
     while len(header := data[at : at + 3]) == 3 and header[0] == 0xFF and header[1] & 0xE6 == 0xE2:
         version, rate_index = header[1] >> 3 & 3, header[2] >> 2 & 3
         frames, bit_rates = (1152, MPEG1_KBPS) if version == 3 else (576, MPEG2_KBPS)
         kbps = bit_rates[header[2] >> 4]
         if version not in MPEG_RATES or rate_index == 3 or not kbps:
-            return
-        at += frames * kbps * 125 // MPEG_RATES[version][rate_index] + (header[2] >> 1 & 1)
-        if at > len(data):
-            raise AudioError(_CUT_SHORT)
-        yield frames
+            break
+        end = at + frames * kbps * 125 // MPEG_RATES[version][rate_index] + (header[2] >> 1 & 1)
+        total += frames
+        at = _after_tags(data, end)
+    return total, end
 
 
 _CHECKS: dict[str, Callable[[mmap.mmap, int], int]] = {

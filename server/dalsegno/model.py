@@ -12,6 +12,7 @@ import msgspec
 
 from dalsegno.arrays import Floats
 from dalsegno.errors import ModelError
+from dalsegno.train_extra import install_hint
 
 SHIPPED = Path(__file__).with_name("weights")
 SETTINGS_FILE = "model.json"
@@ -83,7 +84,7 @@ def _load(folder: Path, backend: str, identity: str) -> Model:
         open_network = resolve_name(BACKENDS[backend])
     except ImportError as error:
         raise ModelError(
-            f'The {backend} back end cannot be loaded ({error}). Run: pip install ".[train]"'
+            f"The {backend} back end cannot be loaded ({error}). {install_hint()}"
         ) from error
     settings = _read_settings(folder)
     if network_hashes(folder) != settings.sha256:

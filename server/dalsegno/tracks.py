@@ -1,7 +1,7 @@
 """Finds the audio below some paths, and decides where each map goes."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +10,8 @@ from dalsegno.maps.file import SUFFIX
 AUDIO_SUFFIXES = frozenset(
     {".aif", ".aifc", ".aiff", ".flac", ".mp3", ".oga", ".ogg", ".opus", ".wav", ".wave"}
 )
+# Music that a user may expect a map of, so that passing over it is worth a word.
+UNREAD_SUFFIXES = frozenset({".aac", ".it", ".m4a", ".mid", ".mod", ".s3m", ".wma", ".xm"})
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,11 @@ def find_tracks(paths: Iterable[Path], output: Path | None) -> tuple[list[Track]
     return list(tracks.values()), problems
 
 
+def find_unread(paths: Iterable[Path]) -> set[Path]:
+    """The music in these folders that `find_tracks` passes over because of its format."""
+    return {file.absolute() for path in paths for file in _files_below(path, UNREAD_SUFFIXES)}
+
+
 def _audio_at(path: Path, problems: dict[Path, str]) -> Iterator[tuple[Path, Path]]:
     def note(error: OSError) -> None:
         problems[Path(error.filename)] = f"{error.filename}: cannot be read ({error.strerror})."
@@ -47,21 +54,29 @@ def _audio_at(path: Path, problems: dict[Path, str]) -> Iterator[tuple[Path, Pat
     except OSError as error:
         note(error)
         return
-    if path.is_file():
-        yield path, Path(path.name)
-        return
-    found = []
-    for folder, subfolders, names in os.walk(path, onerror=note):
-        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
-        found += [Path(folder, name) for name in names if _is_audio(name)]
+    is_folder = path.is_dir()
+    found = _files_below(path, AUDIO_SUFFIXES, note) if is_folder else [path]
     if not found:
         problems.setdefault(
             path, f"{path}: no WAV, FLAC, Ogg Vorbis, Opus, MP3 or AIFF files in this folder."
         )
-    for audio_path in sorted(found):
-        yield audio_path, audio_path.relative_to(path)
+    for audio_path in found:
+        # Opening a pipe waits for a writer, who may never come.
+        # Unlike Path, os.path does not raise in a folder that may not be searched.
+        if os.path.exists(audio_path) and not os.path.isfile(audio_path):  # noqa: PTH110, PTH113
+            problems[audio_path] = (
+                f"{audio_path}: a pipe, socket or device, not a file. Save the audio to a file."
+            )
+        else:
+            yield audio_path, audio_path.relative_to(path if is_folder else path.parent)
 
 
-def _is_audio(name: str) -> bool:
-    # macOS keeps a file's attributes in `._name` on disks that cannot hold them.
-    return Path(name).suffix.lower() in AUDIO_SUFFIXES and not name.startswith("._")
+def _files_below(
+    top: Path, suffixes: frozenset[str], on_error: Callable[[OSError], None] | None = None
+) -> list[Path]:
+    found = []
+    for folder, subfolders, names in os.walk(top, onerror=on_error):
+        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+        # macOS keeps a file's attributes in `._name` on disks that cannot hold them.
+        found += [Path(folder, name) for name in names if not name.startswith("._")]
+    return sorted(path for path in found if path.suffix.lower() in suffixes)

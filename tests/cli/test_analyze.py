@@ -138,3 +138,19 @@ def test_ctrl_c_keeps_finished_maps_and_prints_no_traceback(ost):
     assert "Traceback" not in rest
     assert {load_map(path).audio.frames for path in ost.rglob("*.segno.json")} == {200_000}
     assert not list(ost.rglob("*.tmp"))
+
+
+@pytest.mark.parametrize("command", [["analyze", "ost"], ["demo"]])
+def test_an_output_named_like_a_file_is_refused(run_dalsegno, ost, tmp_path, command):
+    done = run_dalsegno(*command, "-o", "out.json")
+    assert done.returncode == 2
+    assert "out.json looks like a file" in done.stderr
+    assert not (tmp_path / "out.json").exists()
+
+
+def test_music_in_other_formats_is_counted_once_and_fails_nothing(run_dalsegno, ost):
+    for name in ("a.m4a", "boss/b.XM", "boss/c.xm", "._a.m4a", "notes.txt"):
+        (ost / name).touch()
+    done = run_dalsegno("analyze", "ost", "ost/boss", "--jobs", "1")
+    assert done.returncode == 0
+    assert done.stderr.count("Passed over 3 files that dalsegno does not read (.m4a, .xm)") == 1

@@ -4,9 +4,10 @@ from dalsegno.cli.extras import needs_train_extra
 from dalsegno.errors import DalsegnoError
 
 
-def test_a_missing_training_package_says_what_to_install():
+def test_a_missing_training_package_says_what_to_install(monkeypatch):
+    monkeypatch.setattr("sys.executable", "/my env/python")
     with (
-        pytest.raises(DalsegnoError, match=r'torch.*pip install "\.\[train\]"'),
+        pytest.raises(DalsegnoError, match=r'torch.*"/my env/python" -m pip install "\.\[train\]"'),
         needs_train_extra(),
     ):
         raise ModuleNotFoundError(name="torch.nn")

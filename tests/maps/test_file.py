@@ -74,6 +74,13 @@ def test_a_map_saved_by_a_windows_editor_loads(map_json, path):
     assert load_map(path) == parse(map_json)
 
 
+@pytest.mark.parametrize("sort_keys", [False, True])
+def test_a_map_whose_integers_an_engine_wrote_as_floats_loads(map_json, path, sort_keys):
+    floats = json.loads(json.dumps(map_json), parse_int=float)
+    path.write_text(json.dumps(floats, sort_keys=sort_keys))
+    assert encode_map(load_map(path)) == encode_map(parse(map_json))
+
+
 def test_only_the_fixed_fields_are_needed_and_unknown_ones_are_ignored(map_json):
     for key in ("made_with", "tempo", "metre", "curves"):
         del map_json[key]
@@ -89,6 +96,8 @@ def test_only_the_fixed_fields_are_needed_and_unknown_ones_are_ignored(map_json)
         (["audio", "sample_rate"], 0, "sample_rate"),
         (["beats"], None, "beats"),
         (["beats", 0], 0.5, r"beats\[0\]"),
+        (["beats", 0], "0", r"beats\[0\]"),
+        (["version"], 2.0, "version 2,.*Upgrade"),
         (["beats", 2], 4000, "beats must rise"),
         (["beats", 7], 48000, "before the end"),
         (["bars", 1], 12001, "12001 is not a beat"),
@@ -136,8 +145,9 @@ def test_only_our_own_maps_are_replaced(map_json, path, content, cause):
     assert path.read_bytes() == content
 
 
-def test_a_damaged_map_of_ours_is_replaced(map_json, path):
-    path.write_bytes(encode_map(parse(map_json))[:300])
+@pytest.mark.parametrize("kept_bytes", [0, 300])
+def test_a_damaged_map_of_ours_is_replaced(map_json, path, kept_bytes):
+    path.write_bytes(encode_map(parse(map_json))[:kept_bytes])
     save_map(parse(map_json), path)
     assert load_map(path) == parse(map_json)
 

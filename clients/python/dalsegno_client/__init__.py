@@ -1,5 +1,5 @@
 """Reads baked dalsegno maps in Python games and tools, with the standard library alone."""
 
-from dalsegno_client.track_map import Level, MapError, Phrase, Section, TrackMap
+from dalsegno_client.track_map import Level, MapError, Metre, Phrase, Section, Tempo, TrackMap
 
-__all__ = ["Level", "MapError", "Phrase", "Section", "TrackMap"]
+__all__ = ["Level", "MapError", "Metre", "Phrase", "Section", "Tempo", "TrackMap"]

@@ -33,7 +33,21 @@ class Section(Phrase):
     role: str
 
 
-_Segment = TypeVar("_Segment", bound=Phrase)
+@dataclass(frozen=True)
+class Tempo:
+    start: int
+    end: int
+    bpm: float
+
+
+@dataclass(frozen=True)
+class Metre:
+    start: int
+    end: int
+    beats_per_bar: int
+
+
+_Span = TypeVar("_Span", bound=Phrase | Tempo | Metre)
 
 
 @dataclass(frozen=True)
@@ -45,7 +59,8 @@ class TrackMap:
     frames: int
     beats: tuple[int, ...]
     bars: tuple[int, ...]
-    barred: tuple[range, ...]  # the stretches of the track that have bars
+    tempo: tuple[Tempo, ...]
+    metre: tuple[Metre, ...]
     phrases: tuple[Phrase, ...]
     sections: tuple[Section, ...]
 
@@ -71,19 +86,27 @@ class TrackMap:
             raise MapError("not a dalsegno map, or damaged. Run `dalsegno analyze`.") from error
 
     def section_at(self, frame: int) -> Section | None:
-        return _segment_at(self.sections, self._starts["section"], frame)
+        return _span_at(self.sections, frame)
 
     def phrase_at(self, frame: int) -> Phrase | None:
-        return _segment_at(self.phrases, self._starts["phrase"], frame)
+        return _span_at(self.phrases, frame)
 
     def bar_at(self, frame: int) -> int | None:
         """The index in `bars` of the bar that is playing: None in a pickup or in free time."""
         bar = bisect_right(self.bars, frame) - 1
-        stretch = bisect_right(self.barred, frame, key=lambda frames: frames.start) - 1
-        if bar < 0 or stretch < 0:
-            return None
-        frames = self.barred[stretch]
-        return bar if self.bars[bar] >= frames.start and frame < frames.stop else None
+        # A map need not state its metre, and then has bars throughout.
+        span = _span_at(self.metre or [Metre(0, self.frames, 0)], frame)
+        return bar if span and bar >= 0 and self.bars[bar] >= span.start else None
+
+    def bpm_at(self, frame: int) -> float | None:
+        """The tempo in beats a minute: None where the music has no beat."""
+        span = _span_at(self.tempo, frame)
+        return span.bpm if span else None
+
+    def beats_per_bar_at(self, frame: int) -> int | None:
+        """None in a pickup or in free time."""
+        span = _span_at(self.metre, frame)
+        return span.beats_per_bar if span else None
 
     def next_boundary(self, frame: int, level: Level) -> int | None:
         """The frame at which the next beat, bar, phrase or section starts, after `frame`."""
@@ -118,23 +141,29 @@ class TrackMap:
                 f"version {VERSION}. Upgrade dalsegno."
             )
         audio = data["audio"]
-        metre = data.get("metre") or [{"start": 0, "end": audio["frames"]}]
         return cls(
             file=str(audio["file"]),
             sample_rate=int(audio["sample_rate"]),
             frames=int(audio["frames"]),
             beats=tuple(map(int, data["beats"])),
             bars=tuple(map(int, data["bars"])),
-            barred=tuple(range(span["start"], span["end"]) for span in metre),
+            tempo=tuple(Tempo(*_span(it), float(it["bpm"])) for it in data.get("tempo", ())),
+            metre=tuple(
+                Metre(*_span(it), int(it["beats_per_bar"])) for it in data.get("metre", ())
+            ),
             phrases=tuple(Phrase(*_segment(item)) for item in data["phrases"]),
             sections=tuple(Section(*_segment(it), str(it["role"])) for it in data["sections"]),
         )
 
 
+def _span(item: Any) -> tuple[int, int]:
+    return int(item["start"]), int(item["end"])
+
+
 def _segment(item: Any) -> tuple[int, int, str, float]:
-    return int(item["start"]), int(item["end"]), str(item["label"]), float(item["confidence"])
+    return *_span(item), str(item["label"]), float(item["confidence"])
 
 
-def _segment_at(segments: Sequence[_Segment], starts: Sequence[int], frame: int) -> _Segment | None:
-    index = bisect_right(starts, frame) - 1
-    return segments[index] if index >= 0 and frame < segments[index].end else None
+def _span_at(spans: Sequence[_Span], frame: int) -> _Span | None:
+    index = bisect_right(spans, frame, key=lambda span: span.start) - 1
+    return spans[index] if index >= 0 and frame < spans[index].end else None

@@ -1,7 +1,7 @@
 """`dalsegno analyze`."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import chain
 from pathlib import Path
@@ -11,7 +11,16 @@ import click
 from dalsegno.batch import BatchOptions, Failed, Mapped, Outcome, update_maps
 from dalsegno.cli.printing import as_json, as_text
 from dalsegno.cli.threads import use_one_thread
-from dalsegno.tracks import find_tracks
+from dalsegno.tracks import find_tracks, find_unread
+
+
+def require_folder_name(
+    context: click.Context, option: click.Parameter, output: Path | None
+) -> Path | None:
+    """Refuses `-o out.json`, which would otherwise make a folder of that name."""
+    if output and output.suffix.lower() == ".json" and not output.is_dir():
+        raise click.BadParameter(f"{output} looks like a file. Give the folder for the maps.")
+    return output
 
 
 @click.command()
@@ -20,6 +29,7 @@ from dalsegno.tracks import find_tracks
     "-o",
     "--output",
     type=click.Path(file_okay=False, path_type=Path),
+    callback=require_folder_name,
     metavar="DIR",
     help="Write the maps here, mirroring subfolders, instead of beside the audio.",
 )
@@ -60,10 +70,18 @@ def analyze(
 
 
 def run_batch(
-    paths: Iterable[Path], output: Path | None, options: BatchOptions, for_scripts: bool = False
+    paths: Sequence[Path], output: Path | None, options: BatchOptions, for_scripts: bool = False
 ) -> None:
     """Prints progress, errors and results, and exits with status 1 if any track failed."""
     tracks, problems = find_tracks(paths, output)
+    if unread := find_unread(paths):
+        files = "1 file" if len(unread) == 1 else f"{len(unread)} files"
+        suffixes = ", ".join(sorted({path.suffix.lower() for path in unread}))
+        click.echo(
+            f"Passed over {files} that dalsegno does not read ({suffixes}). "
+            "Export such music as WAV to map it.",
+            err=True,
+        )
     refused = [Failed(path, message) for path, message in problems.items()]
     with closing(update_maps(tracks, options)) as updates:
         outcomes = list(_with_progress(chain(refused, updates), len(refused) + len(tracks)))

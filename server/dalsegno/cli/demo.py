@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from dalsegno.batch import BatchOptions
-from dalsegno.cli.analyze import run_batch
+from dalsegno.cli.analyze import require_folder_name, run_batch
 from dalsegno.cli.threads import use_one_thread
 
 
@@ -14,6 +14,7 @@ from dalsegno.cli.threads import use_one_thread
     "-o",
     "--output",
     type=click.Path(file_okay=False, path_type=Path),
+    callback=require_folder_name,
     default="dalsegno-demo",
     show_default=True,
     metavar="DIR",

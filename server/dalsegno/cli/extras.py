@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from dalsegno.errors import DalsegnoError
+from dalsegno.train_extra import install_hint
 
 TRAIN_PACKAGES = frozenset(
     {"librosa", "mido", "mir_eval", "onnx", "platformdirs", "scipy", "torch"}
@@ -20,6 +21,5 @@ def needs_train_extra() -> Iterator[None]:
         if package not in TRAIN_PACKAGES:
             raise
         raise DalsegnoError(
-            f"This command needs {package}, which comes with the train extra. "
-            'In the dalsegno folder, run: pip install ".[train]"'
+            f"This command needs {package}, which comes with the train extra. {install_hint()}"
         ) from error

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from dalsegno.batch import Failed, Mapped, Outcome
-from dalsegno.maps.summary import summarize
+from dalsegno.maps.summary import headline, summarize
 from dalsegno.maps.types import Section, SegmentMap
 
 # Enough of a long form to show its shape without wrapping the line.
@@ -46,7 +46,7 @@ def _record(outcome: Outcome) -> dict[str, object]:
 def _soundtrack(mapped: Sequence[Mapped]) -> str:
     rows = [["track", "length", "bpm", "beats/bar", "form"]]
     for outcome in mapped:
-        summary = summarize(outcome.segment_map)
+        summary = headline(outcome.segment_map)
         more = ["..."] if len(summary.form) > FORM_LABELS else []
         rows.append(
             [
@@ -62,18 +62,18 @@ def _soundtrack(mapped: Sequence[Mapped]) -> str:
 
 def _one_track(outcome: Mapped) -> str:
     segment_map = outcome.segment_map
-    summary = summarize(segment_map)
+    summary = headline(segment_map)
     facts = [_clock(summary.duration_s, 0)]
     facts.append(f"{_listed(summary.bpm)} bpm" if summary.bpm else "no steady beat")
     if summary.beats_per_bar:
         facts += [f"{_listed(summary.beats_per_bar)} beats to the bar", f"{summary.bars} bars"]
-    rows = [["section", "start", "length", "bars", "role", "confidence", "phrases"]]
+    rows = [["section", "start", "start confidence", "length", "bars", "role", "phrases"]]
     rows += [_section_row(segment_map, section) for section in segment_map.sections]
     note = " (up to date)" if outcome.status == "up-to-date" else ""
     return (
         f"{outcome.track.name}: {', '.join(facts)}\n"
         f"Form: {' '.join(summary.form)}\n\n"
-        f"{_table(rows, '<>>><><')}\n\n"
+        f"{_table(rows, '<>>>><<')}\n\n"
         f"Map: {outcome.track.map_path}{note}"
     )
 
@@ -85,10 +85,10 @@ def _section_row(segment_map: SegmentMap, section: Section) -> list[str]:
     return [
         section.label,
         _clock(section.start / rate, 1),
+        f"{section.confidence:.0%}" if section.start else "",
         _clock((section.end - section.start) / rate, 1),
         f"{first_bar}-{last_bar}" if first_bar <= last_bar else "-",
         section.role,
-        f"{section.confidence:.0%}",
         " ".join(it.label for it in segment_map.phrases if section.start <= it.start < section.end),
     ]
 

@@ -21,7 +21,7 @@ NUMBERS_PER_LINE = 8
 _UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 # How our maps begin. It still tells one from a stranger's file when the rest is damaged.
 _OPENING = re.compile(
-    rb'\s*\{\s*"format"\s*:\s*"%b"\s*,\s*"version"\s*:\s*(\d{1,9})\s*,' % FORMAT.encode()
+    rb'\s*\{\s*"format"\s*:\s*"%b"\s*,\s*"version"\s*:\s*(\d{1,9})(?:\.0+)?\s*,' % FORMAT.encode()
 )
 
 
@@ -49,11 +49,11 @@ def save_map(segment_map: SegmentMap, path: str | os.PathLike[str]) -> None:
 
 
 def replaceable_map(path: Path) -> SegmentMap | None:
-    """The map at `path`, or None if it is missing or damaged. Raises if the file must be kept."""
+    """The map at `path`, or None if it is missing, empty or damaged. Raises if it must be kept."""
     if not os.path.lexists(path):
         return None
     content = _read(path)
-    if not _is_ours(content, str(path)):
+    if content and not _is_ours(content, str(path)):
         raise MapError(f"{path}: not a dalsegno map, so it is left alone. Move or delete it.")
     try:
         return decode_map(content, str(path))
@@ -99,7 +99,7 @@ def _is_ours(content: bytes, name: str) -> bool:
         header = _Header(FORMAT, int(opening[1]))
     else:
         try:
-            header = msgspec.json.decode(content, type=_Header)
+            header = msgspec.convert(_json_values(content), _Header)
         except _UNREADABLE:
             return False
     if header.format == FORMAT and header.version > VERSION:
@@ -112,12 +112,23 @@ def _is_ours(content: bytes, name: str) -> bool:
 
 def _parse(content: bytes, problem: str, advice: str) -> SegmentMap:
     try:
-        segment_map = msgspec.json.decode(content, type=SegmentMap)
+        segment_map = msgspec.convert(_json_values(content), SegmentMap)
     except _UNREADABLE as error:
         raise MapError(f"{problem}: {error}.{advice}") from error
     if broken := next(broken_rules(segment_map), None):
         raise MapError(f"{problem}: {broken}.{advice}")
     return segment_map
+
+
+def _json_values(content: bytes) -> object:
+    # Engines that hold every number as a double write 1 back as 1.0. msgspec's lax mode is no
+    # answer: it takes strings for numbers too, and still refuses 1.0 as the version.
+    return msgspec.json.Decoder(float_hook=_int_if_whole).decode(content)
+
+
+def _int_if_whole(text: str) -> float:
+    number = msgspec.json.decode(text, type=float)
+    return int(number) if number.is_integer() else number
 
 
 def _lay_out(value: object, indent: str) -> str:

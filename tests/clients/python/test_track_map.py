@@ -87,3 +87,24 @@ def test_the_reader_needs_only_the_standard_library(path):
     assert (
         subprocess.check_output([sys.executable, "-S", "-c", code, path], cwd=folder) == b"48000\n"
     )
+
+
+def test_the_tempo_and_metre_are_those_of_the_span_that_is_playing(track):
+    frames = (-1, 0, 4000, 19999, 20000, 40000, 48000)
+    assert [track.bpm_at(frame) for frame in frames] == [None, 120, 120, 120, None, 180, None]
+    assert [track.beats_per_bar_at(frame) for frame in frames] == [None, None, 2, 2, None, 3, None]
+
+
+def test_a_map_without_tempo_or_metre_still_has_bars(map_json):
+    del map_json["tempo"], map_json["metre"]
+    track = TrackMap.parse(json.dumps(map_json).encode())
+    assert (track.bar_at(12000), track.bpm_at(12000), track.beats_per_bar_at(12000)) == (
+        1,
+        None,
+        None,
+    )
+
+
+def test_integers_written_as_floats_load(map_json, track):
+    floats = json.loads(json.dumps(map_json), parse_int=float)
+    assert TrackMap.parse(json.dumps(floats).encode()) == track
