@@ -36,7 +36,7 @@ def label(structure_of):
         edges = np.cumsum([0, *map(len, parts)])
         structure = structure_of(edges[-1], views=np.vstack(parts))
         structure = replace(structure, window=np.arange(edges[-1]) // window_pulses)
-        return label_segments(structure, edges, level)
+        return label_segments(structure, edges, level, np.zeros(len(edges) - 1, bool))
 
     return label
 

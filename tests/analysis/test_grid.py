@@ -14,7 +14,7 @@ def fit(times_s, attacks=None):
     attacks = np.ones(int(duration_s * ATTACKS_PER_S)) if attacks is None else attacks
     curve = np.zeros(int(duration_s * STEPS_PER_S))
     curve[np.round(times_s * STEPS_PER_S).astype(int)] = 0.9
-    return fit_grids(TrackedBeats(times_s, curve), attacks, duration_s)
+    return fit_grids(TrackedBeats(times_s, curve), attacks, duration_s, duration_s)
 
 
 def jittered(times_s, seed=0):

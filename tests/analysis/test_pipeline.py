@@ -5,6 +5,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+import dalsegno
 from dalsegno.analysis.pipeline import analyze_blocks
 from dalsegno.model import load_model
 
@@ -83,3 +84,25 @@ def test_the_demo_has_its_true_bars_and_a_little_silence_before_it_only_moves_th
     assert late.bars_s[:bars] == pytest.approx(piece.bars_s + 0.3, abs=0.005)
     starts_s = [section.start_s + 0.3 for section in plain.sections[1:]]
     assert [section.start_s for section in late.sections] == pytest.approx([0, *starts_s], abs=0.01)
+
+
+@pytest.mark.parametrize("first_bar", [4, 12, 22])
+def test_a_loop_cut_on_its_bar_lines_gets_them_to_the_frame(piece, first_bar):
+    bar = 84_000
+    found = dalsegno.analyze(piece.samples[first_bar * bar : (first_bar + 4) * bar], 44100)
+    assert list(found.beats) == list(range(0, 4 * bar, bar // 4))
+    assert list(found.bars) == list(range(0, 4 * bar, bar))
+    assert found.metre[-1].end == found.tempo[-1].end == 4 * bar
+
+
+@pytest.mark.parametrize(("bpm", "metre"), [(73.5, 4), (111, 3), (120, 4), (141, 5), (150, 7)])
+def test_a_click_track_has_its_bars_on_the_accents(bpm, metre):
+    beats = np.round(np.arange(12 * metre) * 60 / bpm * 44100).astype(int)
+    time_s = np.arange(1323) / 44100
+    samples = np.zeros(beats[-1] + beats[1], np.float32)
+    for count, frame in enumerate(beats):
+        hz, gain = (1500, 0.9) if count % metre == 0 else (1000, 0.5)
+        samples[frame : frame + 1323] = (
+            gain * np.sin(2 * np.pi * hz * time_s) / np.exp(150 * time_s)
+        )
+    assert dalsegno.analyze(samples, 44100).bars == pytest.approx(beats[::metre], abs=180)

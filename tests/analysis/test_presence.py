@@ -18,7 +18,9 @@ def kept(rhythm_of):
         duration_s = beats_s[-1] + 0.2
         evidence = rhythm_of(beats_s, duration_s, free_s=free_s, silent_beats_s=unheard_s)
         tracked = track_beats(evidence)
-        runs = keep_heard(fit_grids(tracked, np.ones(1), duration_s), tracked, evidence.pulse)
+        runs = keep_heard(
+            fit_grids(tracked, np.ones(1), duration_s, duration_s), tracked, evidence.pulse
+        )
         return np.concatenate([[], *(run.times_s for run in runs)])
 
     return kept

@@ -6,27 +6,45 @@ import numpy as np
 
 from dalsegno.analysis.hearing import StructureEvidence, chance
 from dalsegno.analysis.likeness import COLUMNS, aligned_likeness, likenesses
-from dalsegno.arrays import Floats, Ints
+from dalsegno.analysis.result import SILENCE
+from dalsegno.arrays import Bools, Floats, Ints
 from dalsegno.model import LevelSettings
 
 # Groups join while their mean chance of sharing a label is above this. Lower gives fewer letters.
 JOIN_THRESHOLD = 0.4
+# How far the same place in a repeated section moves two phrases' chance towards certainty.
+SAME_PLACE_PULL = 0.3
 # A return is unchanged when its notes and sound match this well and it is about as long.
 UNCHANGED_LIKENESS = 0.8
 UNCHANGED_LENGTH_RATIO = 1.2
 MOST_PRIMES = 2
 
 
-def label_segments(structure: StructureEvidence, edges: Ints, settings: LevelSettings) -> list[str]:
-    """A label in capitals for each segment between `edges`, lettered in order of appearance."""
+def label_segments(
+    structure: StructureEvidence,
+    edges: Ints,
+    settings: LevelSettings,
+    silent: Bools,
+    places: Ints | None = None,
+) -> list[str]:
+    """A label in capitals for each segment between `edges`, lettered in order of appearance.
+
+    Phrases with equal `places` start at the same point of sections with the same letter.
+    """
     window = structure.window[(edges[:-1] + edges[1:]) // 2]
     same = _same_label_chance(structure.views, edges, settings.same_label, with_themes=True)
     if window[-1] > 0:
         far = _same_label_chance(structure.views, edges, settings.same_label_far, with_themes=False)
         same = np.where(window[:, None] == window, same, far)
-    groups = _group(same, np.diff(edges))
-    primes = _count_primes(structure.views, edges, groups)
-    return [letter(group) + "'" * count for group, count in zip(groups, primes, strict=True)]
+    if places is not None:
+        same = same + SAME_PLACE_PULL * (1 - same) * (places[:, None] == places)
+    groups = np.full(len(silent), -1)
+    groups[~silent] = _group(same[~silent][:, ~silent], np.diff(edges)[~silent])
+    primes = _count_primes(structure.views, edges, groups.tolist())
+    return [
+        SILENCE if group < 0 else letter(group) + "'" * count
+        for group, count in zip(groups.tolist(), primes, strict=True)
+    ]
 
 
 def letter(index: int) -> str:
@@ -49,8 +67,8 @@ def _group(same: Floats, lengths: Ints) -> list[int]:
     same, sizes, group = same.copy(), lengths.astype(float), np.arange(len(same))
     np.fill_diagonal(same, -np.inf)
     # Joining never raises a row's best, so a stale value is only ever too high.
-    best = same.max(axis=1)
-    while best.max() > JOIN_THRESHOLD:
+    best = same.max(axis=1, initial=0)
+    while best.max(initial=0) > JOIN_THRESHOLD:
         row = int(best.argmax())
         column = int(same[row].argmax())
         if same[row, column] < best[row]:

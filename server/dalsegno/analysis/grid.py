@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from dalsegno.analysis.beats import TrackedBeats
-from dalsegno.analysis.line import Line, meet_attacks, refit, round_tempo
+from dalsegno.analysis.line import Line, meet_attacks, meet_file, refit, round_tempo
 from dalsegno.arrays import Floats
 
 SEED_BEATS = 8
@@ -44,7 +44,9 @@ class _Stretch:
     stop: int
 
 
-def fit_grids(beats: TrackedBeats, attacks: Floats, duration_s: float) -> list[BeatRun]:
+def fit_grids(
+    beats: TrackedBeats, attacks: Floats, duration_s: float, file_end_s: float
+) -> list[BeatRun]:
     """All the beats in order, as exact runs and followed ones. The longest grid is laid first."""
     runs = []
     pending = [(0, len(beats.times_s))]
@@ -55,15 +57,19 @@ def fit_grids(beats: TrackedBeats, attacks: Floats, duration_s: float) -> list[B
         if found is None:
             runs += [BeatRun(times_s, None)] * (high > low)
             continue
-        # The tracker has no past to go on at first, so a grid that starts soon runs to the start.
+        # The tracker is unsure at the music's two ends, so a grid that nears one runs on to it.
         if low == 0 and found.first <= SETTLING_BEATS:
             found = replace(found, first=0)
+        if high == len(beats.times_s) and len(times_s) - found.stop < SETTLING_BEATS:
+            found = replace(found, stop=len(times_s))
         first_s = times_s[found.first] if low + found.first else 0.0
         ends_s = first_s, times_s[found.stop - 1]
         line = round_tempo(meet_attacks(found.line, found.line.between(*ends_s), attacks), *ends_s)
+        line = meet_file(line, *ends_s, file_end_s)
         runs.append(BeatRun(line.between(*ends_s), line.period_s))
         pending += [(low, low + found.first), (low + found.stop, high)]
-    return _part(sorted(runs, key=lambda run: run.times_s[-1]), duration_s)
+    until_s = min(duration_s - 0.02, file_end_s - SHORTEST_BEAT_S)
+    return _part(sorted(runs, key=lambda run: run.times_s[-1]), until_s)
 
 
 def _longest_grid(beats: TrackedBeats) -> _Stretch | None:
@@ -130,12 +136,12 @@ def _scatter_s(errors_s: Floats) -> float:
     return float(np.median(agreeing_s)) if 2 * len(agreeing_s) > len(errors_s) else AGREEMENT_S
 
 
-def _part(runs: list[BeatRun], duration_s: float) -> list[BeatRun]:
+def _part(runs: list[BeatRun], until_s: float) -> list[BeatRun]:
     """Drops the beats that fitting has pushed out of the music, or against the run before."""
     parted: list[BeatRun] = []
     for run in runs:
         after_s = parted[-1].times_s[-1] + SHORTEST_BEAT_S if parted else -AGREEMENT_S
-        clear = (run.times_s > after_s) & (run.times_s < duration_s - SHORTEST_BEAT_S)
+        clear = (run.times_s > after_s) & (run.times_s < until_s)
         if clear.any():
             parted.append(replace(run, times_s=np.maximum(run.times_s[clear], 0)))
     return parted

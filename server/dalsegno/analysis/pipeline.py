@@ -15,6 +15,7 @@ from dalsegno.analysis.grid import BeatRun, fit_grids
 from dalsegno.analysis.heads import PHRASE, SECTION
 from dalsegno.analysis.hearing import StructureEvidence, chance, hear_rhythm, hear_structure
 from dalsegno.analysis.metre import lay_bars, metre_spans, tempo_spans
+from dalsegno.analysis.pauses import bound_pauses, drop_paused_beats, time_pauses
 from dalsegno.analysis.presence import keep_heard
 from dalsegno.analysis.pulses import lay_pulses
 from dalsegno.analysis.result import Analysis, MetreSpan, TempoSpan
@@ -52,10 +53,9 @@ def analyze_features(features: Features, model: Model) -> Analysis:
         none = np.zeros(0)
         return Analysis(features.frames, none, none, [], [], [no_phrase], [no_section], *[none] * 3)
     found = find(music, model.rhythm, model.structure)
-    structure, edges_s = found.structure, found.edges_s + music.start_s
-    phrases = segments.make_phrases(structure, found.phrases, edges_s, model.settings.phrase)
-    sections = segments.make_sections(
-        structure, found.sections, edges_s, model.settings.section, music.dies_away
+    structure = found.structure
+    phrases, sections = segments.make_segments(
+        structure, (found.phrases, found.sections), found.edges_s, music, model.settings
     )
     return Analysis(
         frames=features.frames,
@@ -74,13 +74,16 @@ def analyze_features(features: Features, model: Model) -> Analysis:
 def find(music: Music, rhythm_network: Network, structure_network: Network) -> Findings:
     rhythm = hear_rhythm(music.bands, rhythm_network)
     tracked = track_beats(rhythm)
-    runs = keep_heard(fit_grids(tracked, music.attacks, music.duration_s), tracked, rhythm.pulse)
+    runs = fit_grids(tracked, music.attacks, music.duration_s, music.file_end_s)
+    runs = drop_paused_beats(keep_heard(runs, tracked, rhythm.pulse), music.pauses_s)
     beats_s = _join(runs)
     pulses_s = lay_pulses(beats_s, music.duration_s)
     structure = hear_structure(music.bands, pulses_s, structure_network)
     bars_s = lay_bars(beats_s, rhythm, structure)
     phrases, sections = find_boundaries(structure, beats_s, bars_s)
     edges_s = snap_to_onsets(pulses_s, phrases, beats_s, music.bands)
+    phrases, sections = (bound_pauses(b, edges_s, music.pauses_s) for b in (phrases, sections))
+    edges_s = time_pauses(edges_s, beats_s, music.pauses_s)
     runs = [count_in_four(run, bars_s, music.bands) for run in runs]
     beats_s = _join(runs)
     tempo, metre = tempo_spans(runs), metre_spans(beats_s, bars_s)
@@ -92,5 +95,5 @@ def _join(runs: list[BeatRun]) -> Floats:
 
 
 def _in_file(span: Span, music: Music) -> Span:
-    end_s = min(span.end_s, music.duration_s)
+    end_s = min(span.end_s, music.file_end_s)
     return replace(span, start_s=span.start_s + music.start_s, end_s=end_s + music.start_s)

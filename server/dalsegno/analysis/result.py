@@ -1,11 +1,13 @@
 """What analysis finds, in seconds. The map restates it in frames."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Final, Literal
 
 from dalsegno.arrays import Floats
 
 Role = Literal["intro", "main theme", "secondary theme", "transition", "outro", "silence"]
+# The label of a segment in which nothing sounds, and its role.
+SILENCE: Final = "silence"
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 
 from dalsegno.analysis.heads import ROLE_COLUMNS, ROLES
 from dalsegno.analysis.hearing import StructureEvidence
-from dalsegno.analysis.result import Role
+from dalsegno.analysis.result import SILENCE, Role
 from dalsegno.arrays import Ints
 
 # The mean chance above which a section takes each role.
@@ -44,9 +44,12 @@ def assign_roles(
     letters = [label.rstrip("'") for label in labels]
     heard_s: Counter[str] = Counter()
     for index, name in enumerate(letters):
-        heard_s[name] += 0 if index in roles else round(lengths_s[index])
-    main = heard_s.most_common(1)[0][0]
-    if len(roles) == len(labels):
+        if name == SILENCE:
+            roles[index] = SILENCE
+        else:
+            heard_s[name] += 0 if index in roles else round(lengths_s[index])
+    main = max(heard_s, key=heard_s.__getitem__, default=None)
+    if main and len(roles) == len(labels):
         del roles[letters.index(main)]
     return [
         roles.get(index, "main theme" if name == main else "secondary theme")

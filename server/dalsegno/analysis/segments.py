@@ -8,42 +8,43 @@ import numpy as np
 from dalsegno.analysis.boundaries import Boundaries
 from dalsegno.analysis.form import label_segments
 from dalsegno.analysis.hearing import StructureEvidence, chance
-from dalsegno.analysis.result import Phrase, Section
+from dalsegno.analysis.pauses import inside
+from dalsegno.analysis.result import SILENCE, Phrase, Section
 from dalsegno.analysis.roles import assign_roles
+from dalsegno.analysis.silence import Music
 from dalsegno.arrays import Floats, Ints
-from dalsegno.model import LevelSettings
+from dalsegno.model import LevelSettings, Settings
 
 # Silence is a segment of its own from this long; less is part of its neighbour. A bounce often
 # ends with a few seconds of it, which are the last note's.
 LEADING_SILENCE_S, TRAILING_SILENCE_S = 1.5, 5.0
-SILENCE = "silence"
 
 Segment = TypeVar("Segment", bound=Phrase)
 
 
-def make_phrases(
-    structure: StructureEvidence, found: Boundaries, edges_s: Floats, settings: LevelSettings
-) -> list[Phrase]:
-    """`edges_s` gives the time in the file for each edge of the pulses."""
-    phrases = _label(structure, found, edges_s, settings)
-    return [replace(phrase, label=phrase.label.lower()) for phrase in phrases]
-
-
-def make_sections(
+def make_segments(
     structure: StructureEvidence,
-    found: Boundaries,
+    found: tuple[Boundaries, Boundaries],
     edges_s: Floats,
-    settings: LevelSettings,
-    dies_away: bool,
-) -> list[Section]:
-    segments = _label(structure, found, edges_s, settings)
-    labels = [segment.label for segment in segments]
-    roles = assign_roles(structure, segment_edges(structure, found), labels, dies_away)
-    return [Section(**vars(each), role=role) for each, role in zip(segments, roles, strict=True)]
+    music: Music,
+    settings: Settings,
+) -> tuple[list[Phrase], list[Section]]:
+    """From phrase and section boundaries. `edges_s` times each edge of the pulses in the music."""
+    phrase_edges, section_edges = (segment_edges(structure, each) for each in found)
+    parts = _label(structure, found[1], edges_s, music, settings.section)
+    labels = [part.label for part in parts]
+    roles = assign_roles(structure, section_edges, labels, music.dies_away)
+    sections = [Section(**vars(part), role=role) for part, role in zip(parts, roles, strict=True)]
+
+    letters = np.unique([label.rstrip("'") for label in labels], return_inverse=True)[1]
+    within = np.searchsorted(section_edges, phrase_edges[:-1], "right") - 1
+    places = letters[within] * len(edges_s) + phrase_edges[:-1] - section_edges[within]
+    phrases = _label(structure, found[0], edges_s, music, settings.phrase, places)
+    return [replace(phrase, label=phrase.label.lower()) for phrase in phrases], sections
 
 
 def silent_section(duration_s: float) -> Section:
-    return Section(0.0, duration_s, SILENCE, 1.0, "silence")
+    return Section(0.0, duration_s, SILENCE, 1.0, SILENCE)
 
 
 def silent_phrase(duration_s: float) -> Phrase:
@@ -67,11 +68,17 @@ def segment_edges(structure: StructureEvidence, found: Boundaries) -> Ints:
 
 
 def _label(
-    structure: StructureEvidence, found: Boundaries, edges_s: Floats, settings: LevelSettings
+    structure: StructureEvidence,
+    found: Boundaries,
+    edges_s: Floats,
+    music: Music,
+    settings: LevelSettings,
+    places: Ints | None = None,
 ) -> list[Phrase]:
     edges = segment_edges(structure, found)
-    times_s = edges_s[edges].tolist()
-    labels = label_segments(structure, edges, settings)
+    times_s = (edges_s[edges] + music.start_s).tolist()
+    silent = inside((edges_s[edges[1:]] + edges_s[edges[:-1]]) / 2, music.pauses_s)
+    labels = label_segments(structure, edges, settings, silent, places)
     logits = found.evidence @ settings.confidence[:-1] + settings.confidence[-1]
     confidences = [1.0, *chance(logits).tolist()]
     return [

@@ -9,6 +9,8 @@ from dalsegno.arrays import Floats
 
 # The last quarter of a second, and the share of the usual log level below which it has died away.
 ENDING_STEPS, ENDING_SHARE = 11, 0.35
+# A shorter silence inside the music is a rest, and the bars run on through it.
+SHORTEST_PAUSE_S = 4.0
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,8 @@ class Music:
     duration_s: float
     bands: Floats
     attacks: Floats
+    file_end_s: float
+    pauses_s: Floats  # (pauses, 2): where each long silence inside the music starts and ends
 
     @property
     def dies_away(self) -> bool:
@@ -39,4 +43,7 @@ def trim(features: Features) -> Music | None:
         return None
     cells = HOP // ATTACK_HOP
     attacks = features.attacks[first * cells : stop * cells]
-    return Music(start_s, duration_s, features.bands[first:stop], attacks)
+    before = np.flatnonzero(np.diff(sounding) >= SHORTEST_PAUSE_S * STEPS_PER_S)
+    pauses_s = np.stack([sounding[before], sounding[before + 1]], axis=1) / STEPS_PER_S - start_s
+    file_end_s = features.duration_s - start_s
+    return Music(start_s, duration_s, features.bands[first:stop], attacks, file_end_s, pauses_s)

@@ -42,6 +42,9 @@ def corpus() -> None:
     help="New versions of validation pieces.",
 )
 @click.option("--midi", type=FOLDER, help="Unlabelled MIDI files, for their beats and bars.")
+@click.option(
+    "--as-written", multiple=True, metavar="SET", help="Train on this set's pieces unchanged, too."
+)
 @click.option("--first-seed", type=click.IntRange(0), default=0, help="The seed of the first take.")
 @click.option("--jobs", type=click.IntRange(1), help="Processes.  [default: one a core]")
 def render(
@@ -51,6 +54,7 @@ def render(
     takes: int,
     tuning_takes: int,
     midi: Path | None,
+    as_written: tuple[str, ...],
     first_seed: int,
     jobs: int | None,
 ) -> None:
@@ -64,6 +68,7 @@ def render(
         takes=takes,
         tuning_takes=tuning_takes,
         midi=midi,
+        as_written=as_written,
         first_seed=first_seed,
         jobs=jobs,
     )
@@ -87,7 +92,8 @@ def label(
     """Add the recordings at PATHS to CACHE, labelled by a model where it is sure."""
     with needs_train_extra():
         from dalsegno_training.corpus.recordings import label_recordings
-    label_recordings(paths, cache, model, versions, jobs)
+    for file, labelled in label_recordings(paths, cache, model, versions, jobs).items():
+        click.echo(f"{file}: {'labelled' if labelled else 'left out, with no sure grid'}")
 
 
 @click.command()

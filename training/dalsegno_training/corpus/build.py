@@ -28,6 +28,7 @@ SET_SHARES = {
 }
 
 Work = TypeVar("Work")
+Done = TypeVar("Done")
 
 
 @dataclass(frozen=True)
@@ -46,29 +47,33 @@ def build_corpus(
     takes: int,
     tuning_takes: int,
     midi: Path | None = None,
+    as_written: Sequence[str] = (),
     first_seed: int = 0,
     jobs: int | None = None,
 ) -> None:
     """Fills three folders of `cache`.
 
     `validation` gets each validation piece once, as written; `train` gets `takes` new versions of
-    training pieces; `tuning` gets `tuning_takes` new versions of validation pieces.
+    training pieces, and those of the sets `as_written` unchanged;
+    `tuning` gets `tuning_takes` new versions of validation pieces.
     """
     for split in ("train", "validation", "tuning"):
         (cache / split).mkdir(parents=True, exist_ok=True)
     train, validation = _read_sets(data, "train", midi), _read_sets(data, "validation", None)
     planned = [
-        *_validation_jobs(validation, cache, soundfonts),
+        *_written_jobs(validation, cache / "validation", soundfonts),
+        *_written_jobs(
+            {k: v for k, v in train.items() if k in as_written}, cache / "train", soundfonts
+        ),
         *_version_jobs(train, cache / "train", soundfonts, first_seed, takes),
         *_version_jobs(validation, cache / "tuning", soundfonts, first_seed, tuning_takes),
     ]
     run_jobs(_render, [job for job in planned if not job.path.exists()], jobs)
 
 
-def run_jobs(function: Callable[[Work], None], work: list[Work], jobs: int | None) -> None:
+def run_jobs(function: Callable[[Work], Done], work: list[Work], jobs: int | None) -> list[Done]:
     with ProcessPoolExecutor(jobs, get_context("spawn"), threadpool_limits, (1,)) as pool:
-        for _ in tqdm(pool.map(function, work), total=len(work), unit="take", disable=None):
-            pass
+        return list(tqdm(pool.map(function, work), total=len(work), unit="take", disable=None))
 
 
 def _read_sets(data: Path, split: str, midi: Path | None) -> dict[str, list[Piece]]:
@@ -83,12 +88,12 @@ def _read_sets(data: Path, split: str, midi: Path | None) -> dict[str, list[Piec
     return sets
 
 
-def _validation_jobs(
-    sets: dict[str, list[Piece]], cache: Path, soundfonts: Sequence[Path]
+def _written_jobs(
+    sets: dict[str, list[Piece]], folder: Path, soundfonts: Sequence[Path]
 ) -> Iterator[Job]:
     for name, pieces in sets.items():
         for index, piece in enumerate(pieces):
-            path = cache / "validation" / f"{name}.{piece.name}.npz"
+            path = folder / f"{name}.{piece.name}.npz"
             yield Job(piece, soundfonts[index % len(soundfonts)], None, path)
 
 

@@ -45,8 +45,11 @@ class Job:
 
 def label_recordings(
     paths: Sequence[Path], cache: Path, model: Path | None, versions: int, jobs: int | None
-) -> None:
-    """Adds `versions` examples to the training folder for each file that has a sure grid."""
+) -> dict[Path, bool]:
+    """Adds `versions` examples to the training folder for each file that has a sure grid.
+
+    Says of each file whether it had one.
+    """
     tracks, problems = find_tracks(paths, None)
     if problems:
         raise CorpusError("\n".join(problems.values()))
@@ -56,7 +59,7 @@ def label_recordings(
         Job(file, model, cache / "train" / f"recordings.{file_sha256(file)[:16]}", versions)
         for file in files
     ]
-    run_jobs(_label_file, work, jobs)
+    return dict(zip(files, run_jobs(_label_file, work, jobs), strict=True))
 
 
 def label_features(features: Features, model: Model) -> tuple[Features, BeatLabels] | None:
@@ -85,14 +88,15 @@ def vary(features: Features, labels: BeatLabels, rng: Generator) -> Example:
     return make_example(varied, labels, rng)
 
 
-def _label_file(job: Job) -> None:
+def _label_file(job: Job) -> bool:
     with open_audio(job.audio) as audio:
         labelled = label_features(extract(audio.blocks, audio.sample_rate), load_model(job.model))
     if labelled is None:
-        return
+        return False
     for version in range(job.versions):
         rng = np.random.default_rng([version, *job.audio.name.encode()])
         vary(*labelled, rng).save(Path(f"{job.stem}.{version}.npz"))
+    return True
 
 
 def _sure_labels(found: Findings) -> BeatLabels | None:

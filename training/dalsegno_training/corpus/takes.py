@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from dalsegno.analysis.features import RATE
 from dalsegno.arrays import Floats
-from dalsegno_training.corpus import arrange, studio, timing
+from dalsegno_training.corpus import arrange, clicks, studio, timing
 from dalsegno_training.corpus.labels import BeatLabels, label_piece, nearest, unlabelled
 from dalsegno_training.corpus.modules import MODULE_RATE, label_module, render_module
 from dalsegno_training.corpus.orchestrate import orchestrate
@@ -21,6 +21,8 @@ LONGEST_S = 280.0
 LONGEST_FREE_S = 80.0
 FREE_TIME_SHARE = 0.08
 FREE_INTRO_SHARE = 0.05
+CLICKS_SHARE = 0.03
+SHORT_LOOP_SHARE = 0.08
 # Below this share of notes on its grid, a MIDI file was played in with no click.
 ON_GRID_SHARE = 0.7
 
@@ -33,6 +35,31 @@ class Take:
 
 def perform(piece: Piece, soundfont: Path, rng: Generator | None) -> Take | None:
     """The piece as written or, given `rng`, a new version. None where it gives no labels."""
+    if rng is None:
+        return _perform(piece, soundfont, None)
+    # A stream of its own, so that these choices leave the rest of a seed's take as it is.
+    draw = rng.spawn(1)[0].random()
+    if draw < CLICKS_SHARE:
+        return Take(*(clicks.metronome if rng.random() < 0.6 else clicks.rain)(rng))
+    take = _perform(piece, soundfont, rng)
+    return _short_loop(take, rng) if take and draw > 1 - SHORT_LOOP_SHARE else take
+
+
+def _short_loop(take: Take, rng: Generator) -> Take | None:
+    """A few bars cut on their bar lines, as a game's shortest loops are."""
+    bars = np.flatnonzero(take.labels["downbeat"] * take.labels["pulse"])
+    count = rng.choice([4, 4, 8])
+    if len(bars) <= count:
+        return None
+    first = rng.integers(len(bars) - count)
+    start_s, end_s = take.labels["time_s"][bars[[first, first + count]]]
+    labels = take.labels[bars[first] : bars[first + count]].copy()
+    labels["time_s"] -= start_s
+    labels["role"] = -1
+    return _cut(take.samples[int(start_s * RATE) : int(end_s * RATE)], labels)
+
+
+def _perform(piece: Piece, soundfont: Path, rng: Generator | None) -> Take | None:
     if "orders" in piece.facts:
         return _perform_module(piece, rng)
     score = read_score(piece.files[0])
@@ -105,4 +132,4 @@ def _perform_version(
 
 def _cut(samples: Floats, labels: BeatLabels) -> Take | None:
     labels = labels[labels["time_s"] < len(samples) / RATE]
-    return Take(samples, labels) if len(labels) >= 16 and samples.any() else None
+    return Take(samples, labels) if len(labels) >= 12 and samples.any() else None

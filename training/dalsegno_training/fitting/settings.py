@@ -49,7 +49,8 @@ class _Regression:
 
 def music_of(example: Example) -> Music:
     bands = example.bands.astype(np.float32) / LEVELS_PER_UNIT
-    return Music(0.0, len(bands) / STEPS_PER_S, bands, attacks=np.zeros(1))
+    end_s = len(bands) / STEPS_PER_S
+    return Music(0.0, end_s, bands, np.zeros(1), file_end_s=end_s, pauses_s=np.zeros((0, 2)))
 
 
 def fit_settings(cache: Path, rhythm: Network, structure: Network) -> dict[str, LevelSettings]:

@@ -32,7 +32,8 @@ def pulse_targets(example: Example) -> Floats:
     row, pulse = nearest(labels["time_s"], starts_s), nearest(starts_s, labels["time_s"])
     for column, name in ((DOWNBEAT, "downbeat"), (PHRASE, "phrase"), (SECTION, "section")):
         np.maximum.at(targets[:, column], pulse, labels[name])
-    on_beats = np.median(np.abs(starts_s[pulse] - labels["time_s"])[labels["downbeat"] > 0]) < 0.05
+    met = (np.abs(starts_s[pulse] - labels["time_s"]) < 0.05) @ labels["downbeat"]
+    on_beats = met > labels["downbeat"].sum() / 2
     targets[:, 3 + DOWNBEAT] = (labels["rhythm_weight"] * labels["pulse"])[row] * on_beats
     targets[:, 3 + PHRASE] = labels["phrase_weight"][row]
     targets[:, 3 + SECTION] = labels["section_weight"][row]
