@@ -13,7 +13,7 @@ from dalsegno.model import LevelSettings
 # Groups join while their mean chance of sharing a label is above this. Lower gives fewer letters.
 JOIN_THRESHOLD = 0.4
 # How far the same place in a repeated section moves two phrases' chance towards certainty.
-SAME_PLACE_PULL = 0.3
+SAME_PLACE_PULL = 0.2
 # A return is unchanged when its notes and sound match this well and it is about as long.
 UNCHANGED_LIKENESS = 0.8
 UNCHANGED_LENGTH_RATIO = 1.2

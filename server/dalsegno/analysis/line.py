@@ -16,8 +16,8 @@ ATTACK_REACH_S = 0.02
 ATTACK_CONTRAST = 2.5
 # A tempo is rounded when that moves no beat by more than this.
 ROUNDING_S = 0.002
-# How far a grid is moved to meet the file's start; or both its ends, which is less often by chance.
-START_REACH_S, LOOP_REACH_S = 0.003, 0.015
+# How far a grid is moved to meet the file's ends. One fitted to a few bars is less sure of itself.
+FILE_REACH_S, SHORT_LOOP_REACH_S, SHORT_LOOP_BEATS = 0.003, 0.015, 32
 
 
 @dataclass(frozen=True)
@@ -84,9 +84,11 @@ def round_tempo(line: Line, first_s: float, last_s: float) -> Line:
 
 def meet_file(line: Line, first_s: float, last_s: float, end_s: float) -> Line:
     """A grid that all but meets the start of its file does meet it; and the end, in a loop."""
-    start_error_s, end_error_s = np.abs(line.error_s(np.array([0, end_s])))
     if first_s > 0:
         return line
-    if max(start_error_s, end_error_s) < LOOP_REACH_S and end_s - last_s < 2.5 * line.period_s:
-        return Line(0.0, end_s / round(end_s / line.period_s))
-    return replace(line, origin_s=0.0) if start_error_s < START_REACH_S else line
+    start_error_s, end_error_s = np.abs(line.error_s(np.array([0, end_s])))
+    beats = round(end_s / line.period_s)
+    reach_s = max(FILE_REACH_S, SHORT_LOOP_REACH_S * min(1, SHORT_LOOP_BEATS / beats))
+    if max(start_error_s, end_error_s) < reach_s and end_s - last_s < 2.5 * line.period_s:
+        return Line(0.0, end_s / beats)
+    return replace(line, origin_s=0.0) if start_error_s < FILE_REACH_S else line
