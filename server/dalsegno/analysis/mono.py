@@ -26,5 +26,10 @@ class Mixer:
         loudest = powers.argmax()
         limits = INVERTED_CORRELATION * np.sqrt(powers * powers[loudest])
         signs = np.where(self._products[loudest] < limits, -1, 1)
-        # The first channel keeps its sign, whichever is the loudest.
-        return np.asarray(block @ (signs * signs[0] / len(signs)).astype(np.float32))
+        # Adding whole channels is three times as quick as a product with so narrow a matrix.
+        mono = block[:, 0].copy()
+        for channel in range(1, len(signs)):
+            add = np.add if signs[channel] == signs[0] else np.subtract
+            add(mono, block[:, channel], out=mono)
+        mono *= 1 / len(signs)
+        return mono
