@@ -38,6 +38,11 @@ def test_an_intro_can_only_open_a_track_and_an_outro_only_close_it(roles):
     assert found[2] != "intro"
 
 
+def test_a_theme_that_comes_back_outranks_a_longer_one_that_does_not(roles):
+    found = roles(("A", 32, "theme"), ("B", 80, "theme"), ("A", 32, "theme"))
+    assert found == [MAIN, SECONDARY, MAIN]
+
+
 def test_a_file_cut_to_loop_has_no_outro(roles):
     sections = ("A", 64, "theme"), ("B", 16, "outro")
     assert roles(*sections) == [MAIN, "outro"]

@@ -1,6 +1,7 @@
 """The part that each section plays, in the terms of Luo and Reiss's corpus of game music."""
 
 from collections import Counter
+from itertools import groupby
 
 import numpy as np
 
@@ -15,12 +16,17 @@ THRESHOLDS: dict[Role, float] = {"intro": 0.35, "outro": 0.1, "transition": 0.05
 TRANSITION_SHARE = 0.6
 # Music that takes up more of a track than this is a theme, wherever it stands.
 THEME_SHARE = 0.4
+# How much more a theme's length counts when it comes back after other music.
+RETURN_WEIGHT = 2
 
 
 def assign_roles(
     structure: StructureEvidence, edges: Ints, labels: list[str], dies_away: bool
 ) -> list[Role]:
-    """The main theme is the one heard longest. Only music that `dies_away` has an outro."""
+    """The main theme is the one heard longest, favouring those that come back.
+
+    Only music that `dies_away` has an outro.
+    """
     logits = structure.logits[:, ROLE_COLUMNS]
     odds = np.exp(logits - logits.max(axis=1, keepdims=True))
     chances = np.add.reduceat(odds / odds.sum(axis=1, keepdims=True), edges[:-1])
@@ -48,7 +54,12 @@ def assign_roles(
             roles[index] = SILENCE
         else:
             heard_s[name] += 0 if index in roles else round(lengths_s[index])
-    main = max(heard_s, key=heard_s.__getitem__, default=None)
+    returns = Counter(name for name, _ in groupby(letters))
+    main = max(
+        heard_s,
+        key=lambda name: heard_s[name] * (RETURN_WEIGHT if returns[name] > 1 else 1),
+        default=None,
+    )
     if main and len(roles) == len(labels):
         del roles[letters.index(main)]
     return [
