@@ -46,10 +46,9 @@ _Attempt = SegmentMap | DalsegnoError | WorkerDied
 
 def update_maps(tracks: Sequence[Track], options: BatchOptions) -> Generator[Outcome, None, None]:
     """Yields each track's outcome as it is settled. A ModelError ends the whole batch."""
-    from dalsegno.model import BACKENDS, model_identity
+    from dalsegno.model import check_backend, model_identity
 
-    if options.backend not in BACKENDS:
-        raise ModelError(f"No back end is named {options.backend!r}. Use {' or '.join(BACKENDS)}.")
+    check_backend(options.backend)
     made_with = MadeWith(__version__, model_identity(options.model))
     jobs = options.jobs or usable_cores()
 

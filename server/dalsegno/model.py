@@ -71,6 +71,11 @@ def model_identity(folder: Path | None = None) -> str:
     return f"{settings.name}-{hashlib.sha256(msgspec.json.encode(settings)).hexdigest()[:12]}"
 
 
+def check_backend(backend: str) -> None:
+    if backend not in BACKENDS:
+        raise ModelError(f"There is no back end {backend!r}. Choose {' or '.join(BACKENDS)}.")
+
+
 def network_hashes(folder: Path) -> dict[str, str]:
     files = [*(f"{name}.onnx" for name in PORTS), WEIGHTS_FILE]
     return {file: hashlib.sha256(_read(folder / file)).hexdigest() for file in files}
@@ -78,8 +83,7 @@ def network_hashes(folder: Path) -> dict[str, str]:
 
 @cache
 def _load(folder: Path, backend: str, identity: str) -> Model:
-    if backend not in BACKENDS:
-        raise ModelError(f"There is no back end {backend!r}. Choose {' or '.join(BACKENDS)}.")
+    check_backend(backend)
     try:
         open_network = resolve_name(BACKENDS[backend])
     except ImportError as error:

@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dalsegno.analysis.heads import ROLES
-from dalsegno_training.corpus.labels import label_piece, nearest
+from dalsegno.arrays import nearest
+from dalsegno_training.corpus.labels import label_piece
 from dalsegno_training.corpus.pieces import Piece
 
 

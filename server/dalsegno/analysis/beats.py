@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dalsegno.analysis.features import STEPS_PER_S
-from dalsegno.analysis.hearing import RhythmEvidence, chance
+from dalsegno.analysis.hearing import RhythmEvidence, chance, peak_near
 from dalsegno.analysis.tempo import beat_periods
 from dalsegno.arrays import Floats, Ints
 
@@ -23,8 +23,7 @@ class TrackedBeats:
 
     def strength_at(self, times_s: Floats) -> Floats:
         """The chance of a beat within a step of each time."""
-        near = np.round(times_s * STEPS_PER_S).astype(int)[:, None] + np.arange(-1, 2)
-        return np.asarray(self.curve.take(near, mode="clip").max(axis=1))
+        return peak_near(self.curve, times_s)
 
 
 def track_beats(evidence: RhythmEvidence) -> TrackedBeats:

@@ -7,7 +7,7 @@ import numpy as np
 from dalsegno.analysis.features import STEPS_PER_S
 from dalsegno.analysis.heads import PHRASE, SECTION
 from dalsegno.analysis.hearing import StructureEvidence, chance
-from dalsegno.arrays import Bools, Floats, Ints
+from dalsegno.arrays import Bools, Floats, Ints, nearest
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def _gather(curve: Floats, on_bar: Bools, free: Bools) -> Floats:
     if len(places) == 0:
         return np.zeros(len(curve))
     pulses = np.arange(len(curve))
-    owner = places[np.searchsorted((places[1:] + places[:-1]) / 2, pulses)]
+    owner = places[nearest(places, pulses)]
     shares = np.where(owner == pulses, 1, 0.6) * (np.abs(owner - pulses) <= TICK_REACH)
     missed = np.bincount(owner, np.log1p(-0.999 * curve * shares), len(curve))
     return np.asarray(-np.expm1(missed))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dalsegno.analysis.features import STEPS_PER_S
 from dalsegno.analysis.heads import COARSE
 from dalsegno.analysis.pulses import pool
 from dalsegno.arrays import Floats, Ints
@@ -58,6 +59,18 @@ def hear_structure(bands: Floats, edges_s: Floats, network: Network) -> Structur
 
 def chance(logits: Floats) -> Floats:
     return 0.5 + 0.5 * np.tanh(logits / 2)
+
+
+def class_chances(logits: Floats) -> Floats:
+    """The softmax of each row."""
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+
+def peak_near(curve: Floats, times_s: Floats) -> Floats:
+    """A curve's highest value within a step of each time."""
+    near = np.round(times_s * STEPS_PER_S).astype(int)[:, None] + np.arange(-1, 2)
+    return np.asarray(curve.take(near, mode="clip").max(axis=1))
 
 
 def _windows(length: int, size: int, margin: int, grain: int) -> Iterator[tuple[slice, slice]]:

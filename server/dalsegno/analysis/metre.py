@@ -5,10 +5,9 @@ from itertools import groupby
 import numpy as np
 
 from dalsegno.analysis.bars import find_bars
-from dalsegno.analysis.features import STEPS_PER_S
 from dalsegno.analysis.grid import BeatRun
 from dalsegno.analysis.heads import DOWNBEAT, SECTION
-from dalsegno.analysis.hearing import RhythmEvidence, StructureEvidence, chance
+from dalsegno.analysis.hearing import RhythmEvidence, StructureEvidence, chance, peak_near
 from dalsegno.analysis.pulses import LONGEST_BEAT_S
 from dalsegno.analysis.result import MetreSpan, TempoSpan
 from dalsegno.arrays import Floats, Ints
@@ -27,9 +26,7 @@ FOLLOWED_SPAN_BEATS = 32
 
 def lay_bars(beats_s: Floats, rhythm: RhythmEvidence, structure: StructureEvidence) -> Floats:
     """The beats that are bar lines."""
-    near = np.round(beats_s * STEPS_PER_S).astype(int)[:, None] + np.arange(-1, 2)
-    near = np.clip(near, 0, len(rhythm.beat) - 1)
-    beat, downbeat = (chance(curve[near]).max(axis=1) for curve in (rhythm.beat, rhythm.downbeat))
+    beat, downbeat = (chance(peak_near(curve, beats_s)) for curve in (rhythm.beat, rhythm.downbeat))
     accents = np.log((downbeat + 0.01) / (np.maximum(beat - downbeat, 0) + 0.03))
     logits = structure.logits[np.searchsorted(structure.edges_s, beats_s)]
     evidence = (

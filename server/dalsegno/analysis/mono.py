@@ -26,7 +26,7 @@ class Mixer:
         loudest = powers.argmax()
         limits = INVERTED_CORRELATION * np.sqrt(powers * powers[loudest])
         signs = np.where(self._products[loudest] < limits, -1, 1)
-        # Adding whole channels is three times as quick as a product with so narrow a matrix.
+        # Adding whole channels is quicker than a product with so narrow a matrix.
         mono = block[:, 0].copy()
         for channel in range(1, len(signs)):
             add = np.add if signs[channel] == signs[0] else np.subtract

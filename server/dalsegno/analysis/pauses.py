@@ -6,7 +6,7 @@ import numpy as np
 
 from dalsegno.analysis.boundaries import LEAST_S, Boundaries
 from dalsegno.analysis.grid import BeatRun
-from dalsegno.arrays import Bools, Floats, Ints
+from dalsegno.arrays import Bools, Floats, nearest
 
 # Sound is seen this long before it starts and after it stops, for the width of the window.
 BLUR_S = 0.1
@@ -33,7 +33,7 @@ def bound_pauses(found: Boundaries, edges_s: Floats, pauses_s: Floats) -> Bounda
         edges_s[found.pulses, None] < pauses_s[:, 1] + LEAST_S
     )
     clear = ~near.any(axis=1)
-    ends = np.setdiff1d(_nearest(edges_s, pauses_s), [0, len(edges_s) - 1])
+    ends = np.setdiff1d(nearest(edges_s, pauses_s.ravel()), [0, len(edges_s) - 1])
     evidence = np.vstack([np.tile(CERTAIN, (len(ends), 1)), found.evidence[clear]])
     pulses, first = np.unique(np.append(ends, found.pulses[clear]), return_index=True)
     return Boundaries(pulses, evidence[first])
@@ -41,12 +41,8 @@ def bound_pauses(found: Boundaries, edges_s: Floats, pauses_s: Floats) -> Bounda
 
 def time_pauses(edges_s: Floats, beats_s: Floats, pauses_s: Floats) -> Floats:
     """The pulses' edges, with those that bound a pause moved on to its ends, unless beats."""
-    pulses = _nearest(edges_s, pauses_s)
+    pulses = nearest(edges_s, pauses_s.ravel())
     free = ~np.isin(edges_s[pulses], beats_s) & (pulses > 0) & (pulses < len(edges_s) - 1)
     timed_s = edges_s.copy()
     timed_s[pulses[free]] = pauses_s.ravel()[free]
     return timed_s
-
-
-def _nearest(edges_s: Floats, pauses_s: Floats) -> Ints:
-    return np.searchsorted((edges_s[1:] + edges_s[:-1]) / 2, pauses_s.ravel())

@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 
 from dalsegno.analysis.heads import ROLE_COLUMNS, ROLES
-from dalsegno.analysis.hearing import StructureEvidence
+from dalsegno.analysis.hearing import StructureEvidence, class_chances
 from dalsegno.analysis.result import SILENCE, Role
 from dalsegno.arrays import Ints
 
@@ -27,9 +27,7 @@ def assign_roles(
 
     Only music that `dies_away` has an outro.
     """
-    logits = structure.logits[:, ROLE_COLUMNS]
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    chances = np.add.reduceat(odds / odds.sum(axis=1, keepdims=True), edges[:-1])
+    chances = np.add.reduceat(class_chances(structure.logits[:, ROLE_COLUMNS]), edges[:-1])
     chances /= np.diff(edges)[:, None]
     lengths_s = np.diff(structure.edges_s[edges])
     last = len(labels) - 1

@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from dalsegno.analysis.features import STEPS_PER_S
 from dalsegno.analysis.heads import COARSE, TEMPO_CLASSES_BPM
-from dalsegno.analysis.hearing import RhythmEvidence, chance
+from dalsegno.analysis.hearing import RhythmEvidence, chance, class_chances
 from dalsegno.analysis.viterbi import best_path
 from dalsegno.arrays import Floats
 
@@ -30,8 +30,7 @@ def beat_periods(evidence: RhythmEvidence) -> Floats:
     """The beat's length in steps, at every step."""
     beat = chance(evidence.beat)
     hops = len(beat) // HOP_STEPS + 1
-    guesses = np.exp(evidence.tempo - evidence.tempo.max(axis=1, keepdims=True))
-    guesses /= guesses.sum(axis=1, keepdims=True)
+    guesses = class_chances(evidence.tempo)
     near = np.arange(hops)[:, None] * (HOP_STEPS // COARSE) + np.arange(-2, 2)
     guesses = guesses.take(near, axis=0, mode="clip").mean(axis=1) @ _spread()
     scores = np.log(guesses + 0.005) + PERIODICITY_WEIGHT * _periodicity(beat)

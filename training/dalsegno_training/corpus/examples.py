@@ -11,6 +11,7 @@ from dalsegno.analysis.features import Features
 from dalsegno.analysis.pulses import lay_pulses, pool
 from dalsegno.arrays import Floats
 from dalsegno_training.corpus.labels import BeatLabels
+from dalsegno_training.resumable import open_whole
 
 # Band levels are stored in steps of 1/28, a third of a decibel.
 LEVELS_PER_UNIT = 28
@@ -25,10 +26,8 @@ class Example:
     slots: NDArray[np.uint8]  # (pulses, slots, bands)
 
     def save(self, path: Path) -> None:
-        partial = path.with_suffix(".partial")
-        with partial.open("wb") as file:
+        with open_whole(path) as file:
             np.savez(file, **vars(self))
-        partial.replace(path)
 
     @classmethod
     def load(cls, path: Path) -> "Example":

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dalsegno.analysis.heads import ROLES
-from dalsegno.arrays import Floats, Ints
+from dalsegno.arrays import Floats, Ints, nearest
 from dalsegno_training.corpus.pieces import Piece, Segment
 
 BeatLabels = NDArray[Any]
@@ -45,11 +45,6 @@ def unlabelled(beats_s: Floats) -> BeatLabels:
     labels["pulse"] = labels["rhythm_weight"] = 1
     labels["phrase_label"] = labels["section_label"] = labels["role"] = -1
     return labels
-
-
-def nearest(times_s: Floats, targets_s: Floats) -> Ints:
-    """For each target, the index of the closest of the sorted `times_s`."""
-    return np.searchsorted((times_s[1:] + times_s[:-1]) / 2, targets_s)
 
 
 def label_piece(piece: Piece) -> BeatLabels:

@@ -16,6 +16,7 @@ from dalsegno.analysis.heads import PHRASE, SECTION
 from dalsegno.analysis.hearing import chance
 from dalsegno.analysis.pipeline import Findings, find
 from dalsegno.analysis.silence import trim
+from dalsegno.arrays import nearest
 from dalsegno.audio import open_audio
 from dalsegno.errors import CorpusError
 from dalsegno.fingerprint import file_sha256
@@ -23,7 +24,7 @@ from dalsegno.model import Model, load_model
 from dalsegno.tracks import find_tracks
 from dalsegno_training.corpus.build import run_jobs
 from dalsegno_training.corpus.examples import Example, make_example
-from dalsegno_training.corpus.labels import BeatLabels, nearest, unlabelled
+from dalsegno_training.corpus.labels import BeatLabels, unlabelled
 
 # A grid is believed from this many beats, and its bars from this many of one length.
 SURE_BEATS, SURE_BARS = 64, 16

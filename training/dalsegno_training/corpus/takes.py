@@ -8,9 +8,9 @@ import soxr
 from numpy.random import Generator
 
 from dalsegno.analysis.features import RATE
-from dalsegno.arrays import Floats
+from dalsegno.arrays import Floats, nearest
 from dalsegno_training.corpus import arrange, clicks, studio, timing
-from dalsegno_training.corpus.labels import BeatLabels, label_piece, nearest, unlabelled
+from dalsegno_training.corpus.labels import BeatLabels, label_piece, unlabelled
 from dalsegno_training.corpus.modules import MODULE_RATE, label_module, render_module
 from dalsegno_training.corpus.orchestrate import orchestrate
 from dalsegno_training.corpus.pieces import Piece

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -15,8 +15,6 @@ from dalsegno.model import load_model
 from dalsegno_training.corpus.pieces import Piece
 from dalsegno_training.evaluation.reference_audio import is_empty, read_audio
 from dalsegno_training.evaluation.results import SetResult, TrackResult, gather, judge
-
-_load_model_once = cache(load_model)
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ def evaluate(pieces: Sequence[Piece], setup: Setup, jobs: int | None) -> dict[st
 
 
 def _evaluate_piece(setup: Setup, piece: Piece) -> TrackResult | None:
-    model = _load_model_once(setup.model, setup.backend)
+    model = load_model(setup.model, setup.backend)
     samples, sample_rate = read_audio(piece, setup.cache, setup.soundfont)
     if is_empty(samples):
         return None

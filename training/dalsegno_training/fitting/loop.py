@@ -13,7 +13,7 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from dalsegno_training.networks.store import read_checkpoint
+from dalsegno_training.networks.store import read_checkpoint, write_checkpoint
 
 WARM_UP_SHARE = 0.03
 WEIGHT_DECAY = 0.05
@@ -88,9 +88,7 @@ def fit(network: nn.Module, task: Task, checkpoint: Path, budget: Budget) -> Non
             "steps": steps,
             "spent_s": spent_s,
         }
-        partial = checkpoint.with_suffix(".partial")
-        torch.save(state, partial)
-        partial.replace(checkpoint)
+        write_checkpoint(state, checkpoint)
 
 
 def _schedule(progress: float) -> float:

@@ -11,9 +11,8 @@ from torch.nn import functional
 
 from dalsegno.analysis.features import STEPS_PER_S
 from dalsegno.analysis.heads import COARSE, TEMPO_CLASSES_BPM
-from dalsegno.arrays import Floats
+from dalsegno.arrays import Floats, nearest
 from dalsegno_training.corpus.examples import Example
-from dalsegno_training.corpus.labels import nearest
 from dalsegno_training.fitting.colour import levels_of, recolour
 from dalsegno_training.fitting.peaks import peak_f_measure
 from dalsegno_training.fitting.shelf import Shelf

@@ -12,11 +12,11 @@ from dalsegno.analysis.likeness import likenesses
 from dalsegno.analysis.pipeline import Findings, find
 from dalsegno.analysis.segments import segment_edges
 from dalsegno.analysis.silence import Music
-from dalsegno.arrays import Floats
+from dalsegno.arrays import Floats, nearest
 from dalsegno.errors import CorpusError
 from dalsegno.model import LevelSettings, Network
 from dalsegno_training.corpus.examples import LEVELS_PER_UNIT, Example
-from dalsegno_training.corpus.labels import BeatLabels, nearest
+from dalsegno_training.corpus.labels import BeatLabels
 
 TOLERANCE_S = 0.5
 # Shrinks the weights: the likenesses are many and go together.

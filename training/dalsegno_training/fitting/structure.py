@@ -10,9 +10,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from dalsegno.analysis.heads import DOWNBEAT, PHRASE, ROLE_COLUMNS, SECTION, VIEW_SIZES
-from dalsegno.arrays import Floats
+from dalsegno.arrays import Floats, nearest
 from dalsegno_training.corpus.examples import Example
-from dalsegno_training.corpus.labels import nearest
 from dalsegno_training.fitting.colour import levels_of, recolour, transpose
 from dalsegno_training.fitting.peaks import peak_f_measure
 from dalsegno_training.fitting.shelf import Shelf

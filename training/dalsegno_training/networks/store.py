@@ -14,6 +14,7 @@ from dalsegno.errors import ModelError
 from dalsegno.model import WEIGHTS_FILE
 from dalsegno_training.networks.rhythm import RhythmNetwork
 from dalsegno_training.networks.structure import StructureNetwork
+from dalsegno_training.resumable import open_whole
 
 NETWORKS: dict[str, Callable[[], nn.Module]] = {
     "rhythm": RhythmNetwork,
@@ -23,6 +24,11 @@ NETWORKS: dict[str, Callable[[], nn.Module]] = {
 
 def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def write_checkpoint(state: dict[str, Any], path: Path) -> None:
+    with open_whole(path) as file:
+        torch.save(state, file)
 
 
 def read_checkpoint(path: Path) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from dalsegno.arrays import Floats
 from dalsegno.errors import CorpusError
+from dalsegno_training.resumable import open_whole
 
 RATE = 22050
 HOP = 512
@@ -27,10 +28,8 @@ class Track:
     duration_s: float
 
     def save(self, path: Path) -> None:
-        partial = path.with_suffix(".partial")
-        with partial.open("wb") as file:
+        with open_whole(path) as file:
             np.savez(file, **vars(self))
-        partial.replace(path)
 
     @classmethod
     def load(cls, path: Path) -> "Track":

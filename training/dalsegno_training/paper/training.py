@@ -14,6 +14,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from dalsegno_training.networks.store import read_checkpoint, write_checkpoint
 from dalsegno_training.paper.crops import Crops
 from dalsegno_training.paper.network import PaperNetwork
 from dalsegno_training.paper.tracks import Part, read_tracks
@@ -55,7 +56,7 @@ def fit_stage(
     progress = checkpoint.with_suffix(".progress")
     updates, spent_s = 0, 0.0
     if progress.exists():
-        state = torch.load(progress, "cpu", weights_only=True)
+        state = read_checkpoint(progress)
         network.load_state_dict(state["network"])
         optimiser.load_state_dict(state["optimiser"])
         optimiser.param_groups[0]["lr"] = recipe.learning_rate
@@ -86,8 +87,8 @@ def fit_stage(
         )
         weights = {key: value.cpu().contiguous() for key, value in network.state_dict().items()}
         state = {"optimiser": optimiser.state_dict(), "updates": updates, "spent_s": spent_s}
-        _save(weights, checkpoint)
-        _save({"network": weights, **state}, progress)
+        write_checkpoint(weights, checkpoint)
+        write_checkpoint({"network": weights, **state}, progress)
 
 
 def batch_loss(network: PaperNetwork, features: Tensor, targets: Tensor) -> Tensor:
@@ -104,9 +105,3 @@ def constant_loss(boundary_share: float) -> float:
     """The least loss of a network that ignores its input. One that stays here has not learnt."""
     masses = (POSITIVE_WEIGHT * boundary_share, 1 - boundary_share)
     return -sum(mass * math.log(mass / sum(masses)) for mass in masses if mass > 0)
-
-
-def _save(content: object, path: Path) -> None:
-    partial = path.with_suffix(".partial")
-    torch.save(content, partial)
-    partial.replace(path)

@@ -10,6 +10,7 @@ import soundfile
 
 from dalsegno.arrays import Floats
 from dalsegno_training.evaluation.reference_audio import RATE
+from dalsegno_training.resumable import open_whole
 
 DRUM_CHANNEL = 9
 # At MIDI's default tempo this makes a tick a millisecond, so times need no tempo map.
@@ -42,9 +43,8 @@ def write_clip(clip: Clip, folder: Path, name: str, split: str) -> None:
         _as_midi(clip.music).save(folder / f"{name}.mid")
     else:
         soundfile.write(folder / f"{name}.flac", clip.music, RATE)
-    partial = folder / f"{name}.json.part"
-    partial.write_text(json.dumps(clip.facts | {"split": split}))
-    partial.replace(folder / f"{name}.json")
+    with open_whole(folder / f"{name}.json") as file:
+        file.write(json.dumps(clip.facts | {"split": split}).encode())
 
 
 def _as_midi(performance: Performance) -> mido.MidiFile:
